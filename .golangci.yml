@@ -1,0 +1,25 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, misspell, nolintlint, revive, rowserrcheck, sloglint, unconvert]
+  settings:
+    depguard:
+      rules:
+        settings-library:
+          files: ["!**/internal/config/**"]
+          deny:
+            - { pkg: github.com/spf13/viper, desc: viper stays in internal/config }
+        binding:
+          files: ["!**/internal/mq/ibm/**"]
+          deny:
+            - { pkg: github.com/ibm-messaging/mq-golang, desc: the binding stays in internal/mq/ibm }
+    sloglint:
+      static-msg: true
+      key-naming-case: snake
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofumpt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
