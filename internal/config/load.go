@@ -1,0 +1,123 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/viper"
+	"go.yaml.in/yaml/v3"
+)
+
+// Source says where settings come from. Each part is optional, and lies over the one before.
+type Source struct {
+	File    string   // YAML, or JSON if its name ends in .json
+	Env     string   // names the overlay NAME.Env.EXT beside File
+	Environ []string // as from os.Environ
+}
+
+// Load reads and validates the settings. Its error is one line that names the setting at fault.
+func Load(source Source) (Settings, error) {
+	files, err := source.files()
+	if err != nil {
+		return Settings{}, err
+	}
+	values := viper.New()
+	for _, file := range files {
+		if err := applyFile(values, file); err != nil {
+			return Settings{}, err
+		}
+	}
+	if err := applyVariables(values, source.Environ); err != nil {
+		return Settings{}, err
+	}
+	if len(values.AllKeys()) == 0 {
+		return Settings{}, fmt.Errorf("no settings found: give --config a file with an %s section, or set %[1]s__QueueManagerName and the other required variables", Section)
+	}
+	settings := defaults(source.Environ)
+	if err := decode(values, &settings); err != nil {
+		return Settings{}, err
+	}
+	if err := settings.Validate(); err != nil {
+		return Settings{}, err
+	}
+	return settings, nil
+}
+
+func (s Source) files() ([]string, error) {
+	switch {
+	case s.File == "" && s.Env != "":
+		return nil, errors.New("--env names an overlay of the --config file, so it needs --config")
+	case s.File == "":
+		return nil, nil
+	case s.Env == "":
+		return []string{s.File}, nil
+	}
+	extension := filepath.Ext(s.File)
+	return []string{s.File, strings.TrimSuffix(s.File, extension) + "." + s.Env + extension}, nil
+}
+
+func applyFile(values *viper.Viper, path string) error {
+	documents, err := readDocuments(path)
+	if err != nil {
+		return err
+	}
+	file := newLayer(values, func(node *yaml.Node) string { return fmt.Sprintf("%s:%d", path, node.Line) })
+	for _, document := range documents {
+		if err := file.applyDocument(document); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// applyVariables treats each variable as a document of one flattened key.
+func applyVariables(values *viper.Viper, environ []string) error {
+	var name string
+	variables := newLayer(values, func(*yaml.Node) string { return "variable " + name })
+	for _, name = range variableNames(environ) {
+		if !separator.MatchString(name) {
+			if strings.HasPrefix(strings.ToLower(name), strings.ToLower(Section)+"_") && !isServiceLink(name) {
+				return fmt.Errorf("variable %s: write two underscores between names, as in %s__RetryCount", name, Section)
+			}
+			continue
+		}
+		err := variables.applyDocument(&yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{
+			{Kind: yaml.ScalarNode, Tag: "!!str", Value: name},
+			{Kind: yaml.ScalarNode, Tag: "!!str", Value: variable(environ, name)},
+		}})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isServiceLink recognises the variables that Kubernetes adds for a Service named like the section.
+func isServiceLink(name string) bool {
+	return strings.Contains(name, "_SERVICE_") || strings.Contains(name, "_PORT")
+}
+
+// variableNames sorts, so that a whole list comes before a change to one of its items.
+func variableNames(environ []string) []string {
+	names := make([]string, len(environ))
+	for i, assignment := range environ {
+		names[i], _, _ = strings.Cut(assignment, "=")
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	slices.SortStableFunc(names, func(a, b string) int { return len(a) - len(b) })
+	return names
+}
+
+// variable returns the last value that environ gives name, as os/exec does.
+func variable(environ []string, name string) string {
+	for _, assignment := range slices.Backward(environ) {
+		if text, ok := strings.CutPrefix(assignment, name+"="); ok {
+			return text
+		}
+	}
+	return ""
+}

@@ -1,0 +1,79 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+)
+
+func (s *Settings) validateKeyStrategy() error {
+	for i, name := range s.MessageKeyStrategy {
+		s.MessageKeyStrategy[i] = strings.ToLower(name)
+	}
+	return nil
+}
+
+func (s *Settings) validateRules() error {
+	names := uniqueNames{}
+	return each("Rules", s.Rules, func(setting string, rule *Rule) error {
+		if err := names.add(setting+".Name", rule.Name); err != nil {
+			return err
+		}
+		if err := s.validateAction(rule); err != nil {
+			return fmt.Errorf("%s %q: %w", setting, rule.Name, err)
+		}
+		return nil
+	})
+}
+
+func (s *Settings) validateAction(rule *Rule) error {
+	if err := oneOf("Action", &rule.Action, ActionRetry, ActionPark, ActionLeave, ActionDiscard); err != nil {
+		return err
+	}
+	if rule.Action != ActionRetry {
+		if setting := rule.retrySetting(); setting != "" {
+			return fmt.Errorf("%s applies only to the action retry, not to %s", setting, rule.Action)
+		}
+		return nil
+	}
+	if rule.RetryCount != nil {
+		if err := inRange("RetryCount", *rule.RetryCount, 0, math.MaxInt32); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(validateDelays(rule.RetryDelays), s.validateRuleQueue(rule))
+}
+
+// retrySetting names a setting of the rule that only a retry uses, if it has one.
+func (r *Rule) retrySetting() string {
+	switch {
+	case r.RetryCount != nil:
+		return "RetryCount"
+	case len(r.RetryDelays) > 0:
+		return "RetryDelays"
+	case r.Queue != "":
+		return "Queue"
+	case r.KeepDeadLetterHeader:
+		return "KeepDeadLetterHeader"
+	}
+	return ""
+}
+
+func (s *Settings) validateRuleQueue(rule *Rule) error {
+	if rule.Queue == "" {
+		return nil
+	}
+	if !strings.HasPrefix(rule.Queue, "$") {
+		return s.validateTarget("Queue", rule.Queue)
+	}
+	rule.Queue = strings.ToUpper(rule.Queue)
+	if rule.Queue != DestinationQueue && rule.Queue != ReplyQueue {
+		return fmt.Errorf("%s must be a queue, %s or %s, not %q", "Queue", DestinationQueue, ReplyQueue, rule.Queue)
+	}
+	if len(s.AllowedQueues) == 0 {
+		return errors.New("AllowedQueues is required with Queue " + rule.Queue + ", or a message could send itself anywhere")
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+// Package config reads boqd's settings from a file, its overlay and environment variables, and validates them.
+//
+// The Settings struct is the only list of settings: loading, printing and the search for a misspelt name all walk it.
+package config
+
+import (
+	"os"
+	"time"
+)
+
+// Section is the top-level key, and the prefix of the variables, that holds every setting.
+const Section = "IbmMQReprocessing"
+
+// Settings are the effective settings. docs/settings.md describes each one.
+type Settings struct {
+	QueueManagerName                   string
+	Channel                            string
+	ConnectionInfo                     string
+	BackoutQueueName                   string
+	QueueName                          string
+	User                               string
+	Password                           Secret
+	RetryCount                         int
+	SleepDurationBetweenRetries        int // seconds
+	OlderEntriesExpirationDays         int
+	OlderPoisonMessagesExpirationDays  int
+	OlderDeadLetterQueueExpirationDays int
+	BrowseBatchSize                    int
+	UseKeyAsIt                         bool
+
+	DatabaseURL          Secret `mask:"password"`
+	Schedule             Schedule
+	ExpirySchedule       Schedule
+	MaxBatchBytes        ByteSize
+	MaxQueueFillPercent  int
+	MessageKeyStrategy   []string
+	MessageKeyExpression string
+	AllowedQueues        []string // each QUEUE or QUEUE@QMGR
+	RetryDelays          []time.Duration
+	MaxRetriesPerSecond  int // 0 is no limit
+	Rules                []Rule
+	OutageGuard          OutageGuard
+	TLS                  TLS
+	CCDTURL              string
+	TokenFile            string
+	Webhooks             []Webhook
+	Dashboard            Dashboard
+
+	requireDurableStorage bool
+}
+
+// The values of Rule.Action.
+const (
+	ActionRetry   = "retry"
+	ActionPark    = "park"
+	ActionLeave   = "leave"
+	ActionDiscard = "discard"
+)
+
+// The values of Rule.Queue that stand for a queue named by the message.
+const (
+	DestinationQueue = "$DESTQ"
+	ReplyQueue       = "$REPLYQ"
+)
+
+// Rule decides what happens to the messages that its condition matches.
+type Rule struct {
+	Name                 string
+	When                 string
+	Action               string
+	RetryCount           *int
+	RetryDelays          []time.Duration
+	Queue                string // QUEUE, QUEUE@QMGR, DestinationQueue or ReplyQueue
+	KeepDeadLetterHeader bool
+}
+
+// OutageGuard holds retries back while most of them fail.
+type OutageGuard struct {
+	Enabled   bool
+	MinSample int
+	Probes    int
+	MaxHold   time.Duration
+}
+
+// TLS secures the connection to the queue manager.
+type TLS struct {
+	CipherSpec            string
+	KeyRepository         string
+	KeyRepositoryPassword Secret
+	CertificateLabel      string
+	PeerName              string
+}
+
+// The values of Webhook.Events.
+const (
+	EventMessagesParked = "messages.parked"
+	EventJobFinished    = "job.finished"
+	EventQueueBlocked   = "queue.blocked"
+	EventQueueRecovered = "queue.recovered"
+	EventRowsExpiring   = "rows.expiring"
+)
+
+// Webhook is an address that is told of events.
+type Webhook struct {
+	URL    Secret `mask:"path"`
+	Secret Secret
+	Events []string // empty means all
+}
+
+// Defaults returns the settings that apply where nothing is configured, given this process's environment.
+func Defaults() Settings {
+	return defaults(os.Environ())
+}
+
+func defaults(environ []string) Settings {
+	return Settings{
+		RetryCount:                         3,
+		OlderEntriesExpirationDays:         1,
+		OlderPoisonMessagesExpirationDays:  30,
+		OlderDeadLetterQueueExpirationDays: 30,
+		BrowseBatchSize:                    100,
+		DatabaseURL:                        defaultDatabaseURL(environ),
+		Schedule:                           mustParseSchedule("@every 1m"),
+		ExpirySchedule:                     mustParseSchedule("0 3 * * *"),
+		MaxBatchBytes:                      20_000_000,
+		MaxQueueFillPercent:                80,
+		MessageKeyStrategy:                 []string{"business-event"},
+		OutageGuard:                        OutageGuard{MinSample: 50, Probes: 5, MaxHold: 2 * time.Hour},
+		Dashboard: Dashboard{
+			Listen:          "127.0.0.1:8080",
+			SessionLifetime: 12 * time.Hour,
+			OIDC:            OIDC{RoleClaim: "groups"},
+		},
+		requireDurableStorage: variable(environ, requireDurableStorageVariable) == "1",
+	}
+}
