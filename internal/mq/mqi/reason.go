@@ -26,9 +26,14 @@ const (
 	NoMsgAvailable         Reason = 2033
 	NoMsgUnderCursor       Reason = 2034
 	NotAuthorized          Reason = 2035
+	NotOpenForBrowse       Reason = 2036
+	NotOpenForInput        Reason = 2037
+	NotOpenForInquire      Reason = 2038
+	NotOpenForOutput       Reason = 2039
 	ObjectChanged          Reason = 2041
 	ObjectInUse            Reason = 2042
 	OptionNotValidForType  Reason = 2045
+	OptionsError           Reason = 2046
 	PersistenceError       Reason = 2047
 	PersistentNotAllowed   Reason = 2048
 	PriorityExceedsMaximum Reason = 2049
@@ -42,6 +47,7 @@ const (
 	ReportOptionsError     Reason = 2061
 	SecurityError          Reason = 2063
 	TokenTimestampNotValid Reason = 2064
+	SelectorError          Reason = 2067
 	SelectorNotForType     Reason = 2068
 	StorageNotAvailable    Reason = 2071
 	TruncatedMsgAccepted   Reason = 2079
@@ -49,6 +55,10 @@ const (
 	UnknownAliasBaseQ      Reason = 2082
 	UnknownObjectName      Reason = 2085
 	UnknownRemoteQMgr      Reason = 2087
+	NotOpenForPassAll      Reason = 2093
+	NotOpenForSetAll       Reason = 2095
+	ContextHandleError     Reason = 2097
+	ContextNotAvailable    Reason = 2098
 	ObjectDamaged          Reason = 2101
 	ResourceProblem        Reason = 2102
 	DLHError               Reason = 2141
@@ -60,6 +70,7 @@ const (
 	UnexpectedError        Reason = 2195
 	ConnectionQuiescing    Reason = 2202
 	ConnectionStopping     Reason = 2203
+	CallInProgress         Reason = 2219
 	MDEError               Reason = 2248
 	MsgFlagsError          Reason = 2249
 	MsgSeqNumberError      Reason = 2250
@@ -104,9 +115,14 @@ var reasonNames = map[Reason]string{
 	NoMsgAvailable:         "NO_MSG_AVAILABLE",
 	NoMsgUnderCursor:       "NO_MSG_UNDER_CURSOR",
 	NotAuthorized:          "NOT_AUTHORIZED",
+	NotOpenForBrowse:       "NOT_OPEN_FOR_BROWSE",
+	NotOpenForInput:        "NOT_OPEN_FOR_INPUT",
+	NotOpenForInquire:      "NOT_OPEN_FOR_INQUIRE",
+	NotOpenForOutput:       "NOT_OPEN_FOR_OUTPUT",
 	ObjectChanged:          "OBJECT_CHANGED",
 	ObjectInUse:            "OBJECT_IN_USE",
 	OptionNotValidForType:  "OPTION_NOT_VALID_FOR_TYPE",
+	OptionsError:           "OPTIONS_ERROR",
 	PersistenceError:       "PERSISTENCE_ERROR",
 	PersistentNotAllowed:   "PERSISTENT_NOT_ALLOWED",
 	PriorityExceedsMaximum: "PRIORITY_EXCEEDS_MAXIMUM",
@@ -120,6 +136,7 @@ var reasonNames = map[Reason]string{
 	ReportOptionsError:     "REPORT_OPTIONS_ERROR",
 	SecurityError:          "SECURITY_ERROR",
 	TokenTimestampNotValid: "TOKEN_TIMESTAMP_NOT_VALID",
+	SelectorError:          "SELECTOR_ERROR",
 	SelectorNotForType:     "SELECTOR_NOT_FOR_TYPE",
 	StorageNotAvailable:    "STORAGE_NOT_AVAILABLE",
 	TruncatedMsgAccepted:   "TRUNCATED_MSG_ACCEPTED",
@@ -127,6 +144,10 @@ var reasonNames = map[Reason]string{
 	UnknownAliasBaseQ:      "UNKNOWN_ALIAS_BASE_Q",
 	UnknownObjectName:      "UNKNOWN_OBJECT_NAME",
 	UnknownRemoteQMgr:      "UNKNOWN_REMOTE_Q_MGR",
+	NotOpenForPassAll:      "NOT_OPEN_FOR_PASS_ALL",
+	NotOpenForSetAll:       "NOT_OPEN_FOR_SET_ALL",
+	ContextHandleError:     "CONTEXT_HANDLE_ERROR",
+	ContextNotAvailable:    "CONTEXT_NOT_AVAILABLE",
 	ObjectDamaged:          "OBJECT_DAMAGED",
 	ResourceProblem:        "RESOURCE_PROBLEM",
 	DLHError:               "DLH_ERROR",
@@ -138,6 +159,7 @@ var reasonNames = map[Reason]string{
 	UnexpectedError:        "UNEXPECTED_ERROR",
 	ConnectionQuiescing:    "CONNECTION_QUIESCING",
 	ConnectionStopping:     "CONNECTION_STOPPING",
+	CallInProgress:         "CALL_IN_PROGRESS",
 	MDEError:               "MDE_ERROR",
 	MsgFlagsError:          "MSG_FLAGS_ERROR",
 	MsgSeqNumberError:      "MSG_SEQ_NUMBER_ERROR",
