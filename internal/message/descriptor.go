@@ -1,5 +1,10 @@
 package message
 
+import (
+	"encoding/hex"
+	"time"
+)
+
 // Values of descriptor fields that boqd acts on.
 const (
 	NotPersistent = 0
@@ -14,6 +19,12 @@ const (
 
 // ID is a message, correlation or group identifier.
 type ID [24]byte
+
+// String returns the identifier in lower-case hex.
+func (id ID) String() string { return hex.EncodeToString(id[:]) }
+
+// IsZero reports whether the identifier is unset.
+func (id ID) IsZero() bool { return id == ID{} }
 
 // Descriptor is an MQMD of version 2. Text fields carry no padding and need not be UTF-8.
 type Descriptor struct {
@@ -52,4 +63,16 @@ func NewDescriptor() Descriptor {
 		MsgType: 8, Expiry: NoExpiry, Encoding: 546, CodedCharSetID: 1208, Format: FormatString,
 		Persistence: Persistent, MsgSeqNumber: 1, OriginalLength: -1,
 	}
+}
+
+// PutAt returns PutDate and PutTime as a UTC time, or the zero time if they are not one.
+func (d Descriptor) PutAt() time.Time {
+	if len(d.PutTime) != 8 {
+		return time.Time{}
+	}
+	at, err := time.Parse("20060102 150405.00", d.PutDate+" "+d.PutTime[:6]+"."+d.PutTime[6:])
+	if err != nil {
+		return time.Time{}
+	}
+	return at
 }
