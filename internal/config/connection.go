@@ -139,7 +139,7 @@ func (s *Settings) validateCredentials() error {
 	case s.TokenFile != "" && s.User != "":
 		return errors.New("TokenFile conflicts with User: MQ takes a token or a password, so keep one")
 	case s.Password != "" && s.User == "":
-		return errors.New("User is required with Password") //nolint:staticcheck // It starts with a setting's name.
+		return fmt.Errorf("%w with Password", required("User", s.User))
 	}
 	return cmp.Or(atMost("User", s.User, maxUser), atMost("Password", s.Password, maxPassword))
 }

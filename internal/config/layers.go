@@ -76,6 +76,9 @@ func (l *layer) apply(at place, node *yaml.Node) error {
 	case node.Kind == yaml.SequenceNode:
 		return l.errorAt(node, "%s is not a list", describe(at))
 	}
+	if !strings.HasPrefix(node.ShortTag(), "!!") {
+		return l.errorAt(node, "%s starts with !, which YAML reads as a tag; put it in quotes", describe(at))
+	}
 	text := node.Value
 	if node.ShortTag() == "!!null" {
 		text = ""

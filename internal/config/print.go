@@ -56,6 +56,10 @@ func display(setting reflect.Value, mask string) any {
 			return value.withoutPath()
 		}
 		return value.String()
+	case string:
+		if mask == "password" && strings.Contains(value, "@") {
+			return Secret(value).withoutPassword()
+		}
 	case Schedule:
 		return value.String()
 	case time.Duration:

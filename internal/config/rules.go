@@ -6,13 +6,17 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"boqd/internal/expression"
+	"boqd/internal/key"
 )
 
 func (s *Settings) validateKeyStrategy() error {
 	for i, name := range s.MessageKeyStrategy {
 		s.MessageKeyStrategy[i] = strings.ToLower(name)
 	}
-	return nil
+	_, err := key.New(s.MessageKeyStrategy, s.MessageKeyExpression, nil)
+	return err
 }
 
 func (s *Settings) validateRules() error {
@@ -21,11 +25,22 @@ func (s *Settings) validateRules() error {
 		if err := names.add(setting+".Name", rule.Name); err != nil {
 			return err
 		}
-		if err := s.validateAction(rule); err != nil {
+		if err := cmp.Or(rule.compile(), s.validateAction(rule)); err != nil {
 			return fmt.Errorf("%s %q: %w", setting, rule.Name, err)
 		}
 		return nil
 	})
+}
+
+func (r *Rule) compile() (err error) {
+	r.Condition = nil
+	if r.When == "" {
+		return nil
+	}
+	if r.Condition, err = expression.CompileCondition(r.When); err != nil {
+		return fmt.Errorf("in When: %w", err)
+	}
+	return nil
 }
 
 func (s *Settings) validateAction(rule *Rule) error {
@@ -70,7 +85,7 @@ func (s *Settings) validateRuleQueue(rule *Rule) error {
 	}
 	rule.Queue = strings.ToUpper(rule.Queue)
 	if rule.Queue != DestinationQueue && rule.Queue != ReplyQueue {
-		return fmt.Errorf("%s must be a queue, %s or %s, not %q", "Queue", DestinationQueue, ReplyQueue, rule.Queue)
+		return fmt.Errorf("its Queue must be a queue, %s or %s, not %q", DestinationQueue, ReplyQueue, rule.Queue)
 	}
 	if len(s.AllowedQueues) == 0 {
 		return errors.New("AllowedQueues is required with Queue " + rule.Queue + ", or a message could send itself anywhere")

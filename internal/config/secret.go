@@ -45,7 +45,7 @@ var harmlessDatabaseParameters = []string{
 	"sslcert", "sslkey", "sslmode", "sslrootcert", "target_session_attrs", "user",
 }
 
-// withoutPassword shows a database URL, less any part that could be a password.
+// withoutPassword shows a URL, less any part that could be a password.
 func (s Secret) withoutPassword() string {
 	if strings.HasPrefix(s.Reveal(), sqlitePrefix) {
 		return s.Reveal()

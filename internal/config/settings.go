@@ -6,6 +6,8 @@ package config
 import (
 	"os"
 	"time"
+
+	"boqd/internal/expression"
 )
 
 // Section is the top-level key, and the prefix of the variables, that holds every setting.
@@ -41,7 +43,7 @@ type Settings struct {
 	Rules                []Rule
 	OutageGuard          OutageGuard
 	TLS                  TLS
-	CCDTURL              string
+	CCDTURL              string `mask:"password"`
 	TokenFile            string
 	Webhooks             []Webhook
 	Dashboard            Dashboard
@@ -72,6 +74,9 @@ type Rule struct {
 	RetryDelays          []time.Duration
 	Queue                string // QUEUE, QUEUE@QMGR, DestinationQueue or ReplyQueue
 	KeepDeadLetterHeader bool
+
+	// Condition is When, compiled by Validate. Nil matches every message.
+	Condition *expression.Program `mapstructure:"-"`
 }
 
 // OutageGuard holds retries back while most of them fail.
