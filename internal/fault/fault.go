@@ -1,0 +1,50 @@
+// Package fault puts what is wrong with boqd's surroundings into plain words, with what to do about it.
+package fault
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Fault is something that keeps boqd from part of its work. It is never a message's doing.
+type Fault struct {
+	Kind   Kind   `json:"kind"`
+	Object string `json:"object,omitempty"` // the queue or queue manager concerned
+	Reason int    `json:"mq_reason,omitempty"`
+	Detail string `json:"detail,omitempty"` // the underlying error, as reported
+	Cause  string `json:"cause"`
+	Advice string `json:"advice"`
+}
+
+// New words a fault of the given kind about an object. The underlying error may be nil.
+func New(kind Kind, object string, err error) *Fault {
+	f := &Fault{Kind: kind, Object: object}
+	f.Cause, f.Advice = Wordings[kind].About(object)
+	if err != nil {
+		f.Detail = err.Error()
+	}
+	return f
+}
+
+func (f *Fault) Error() string {
+	if f.Detail == "" {
+		return f.Cause + " " + f.Advice
+	}
+	return fmt.Sprintf("%s %s (%s)", f.Cause, f.Advice, f.Detail)
+}
+
+// Same reports whether two faults, either of which may be nil, are one state of affairs.
+func Same(a, b *Fault) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Kind == b.Kind && a.Object == b.Object && a.Reason == b.Reason
+}
+
+// Wording is a cause and its remedy. {} stands for the fault's object.
+type Wording struct{ Cause, Advice string }
+
+// About fills the object in.
+func (w Wording) About(object string) (cause, advice string) {
+	return strings.ReplaceAll(w.Cause, "{}", object), strings.ReplaceAll(w.Advice, "{}", object)
+}

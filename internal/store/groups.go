@@ -1,0 +1,67 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+// Dimension is what a list can be grouped by. Each is a field of Filter too.
+type Dimension string
+
+// The dimensions of a list.
+const (
+	ByReason      Dimension = "reason"
+	ByRule        Dimension = "rule"
+	ByType        Dimension = "type"
+	ByApplication Dimension = "application"
+)
+
+// Group is the messages that share one value of a dimension. Value is None for those that have none.
+type Group struct {
+	Value    string `json:"value"`
+	Messages int    `json:"messages"`
+}
+
+// Groups returns the largest groups among the messages that match.
+func (s *Store) Groups(ctx context.Context, f Filter, by Dimension, limit int) ([]Group, error) {
+	if !slices.Contains([]Dimension{ByReason, ByRule, ByType, ByApplication}, by) {
+		return nil, Invalid("cannot group by %q: use reason, rule, type or application", by)
+	}
+	if f.Text != "" {
+		return nil, Invalid("a body-text search cannot be grouped")
+	}
+	sc, err := s.scope(ctx, f, nil)
+	if err != nil {
+		return nil, err
+	}
+	count, from := sc.counting()
+	groups, err := all(ctx, s.session, sqlf(`SELECT p.`+string(by)+`, `+count+` ? GROUP BY 1 HAVING `+count+` > 0 ORDER BY 2 DESC, 1 LIMIT ?`, from, limit),
+		func(g *Group) []any { return []any{&g.Value, &g.Messages} })
+	for i := range groups {
+		groups[i].Value = cmp.Or(groups[i].Value, None)
+	}
+	return groups, err
+}
+
+// Count returns how many messages match, where that is known without visiting each.
+func (s *Store) Count(ctx context.Context, f Filter) (messages int, known bool, err error) {
+	sc, err := s.scope(ctx, f, nil)
+	if err != nil || f.Text != "" || !sc.tallied && !sc.narrow {
+		return 0, false, err
+	}
+	count, from := sc.counting()
+	err = s.get(ctx, sqlf(`SELECT `+count+` ?`, from), &messages)
+	return messages, true, err
+}
+
+func (sc scope) counting() (count string, from statement) {
+	if sc.states[0] == Waiting {
+		return `count(*)`, sqlf(`FROM ? WHERE ?`, sc.from, sc.where)
+	}
+	count, table := `count(*)`, sc.from
+	if sc.tallied {
+		count, table = `CAST(coalesce(sum(p.messages), 0) AS bigint)`, sqlf(`parked_group p`)
+	}
+	return count, sqlf(`FROM ? WHERE ? AND p.state IN (?)`, table, sc.where, valueList(sc.states))
+}

@@ -1,0 +1,146 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// QueueState is a queue's condition in one word.
+type QueueState string
+
+// The conditions of a queue.
+const (
+	Working    QueueState = "working"
+	Idle       QueueState = "idle"
+	Paused     QueueState = "paused"
+	Blocked    QueueState = "blocked"
+	NoInstance QueueState = "no-instance"
+)
+
+// expiryWarning is how far ahead operators hear of rows that will expire unhandled.
+const expiryWarning = 7 * day
+
+// QueueStatus is a queue as the overview shows it. Its Fault is what blocks it, if anything.
+type QueueStatus struct {
+	Queue
+	State      QueueState `json:"state"`
+	NextPassAt time.Time  `json:"next_pass_at,omitzero"`
+	Instances  []Instance `json:"instances"`
+	Poison     int        `json:"poison"`
+	DeadLetter int        `json:"dead_letter"`
+	Replayed   int        `json:"replayed"`
+	Discarded  int        `json:"discarded"`
+	Expiring   int        `json:"expiring"` // unhandled rows that expire within a week, counted by whole days
+}
+
+// Overview returns every queue in the database, by name.
+func (s *Store) Overview(ctx context.Context) ([]QueueStatus, error) {
+	statuses, err := all(ctx, s.session, sqlf(selectQueue+`ORDER BY name, queue_manager`), (*QueueStatus).fields)
+	if err != nil {
+		return nil, err
+	}
+	now := s.Now()
+	instances, err := all(ctx, s.session, sqlf(`? ORDER BY id`, liveInstances(now)), (*Instance).fields)
+	if err != nil {
+		return nil, err
+	}
+	byID := make(map[int64]*QueueStatus, len(statuses))
+	for i := range statuses {
+		statuses[i].assess(instances)
+		byID[statuses[i].QueueID] = &statuses[i]
+	}
+	var queueID, parkedDay int64
+	var state State
+	var count int
+	const everyDay = -1
+	err = s.each(ctx, sqlf(`
+		SELECT queue_id, state, -1, CAST(sum(messages) AS bigint) FROM parked_group GROUP BY state, queue_id
+		UNION ALL
+		SELECT queue_id, state, day, messages FROM parked_day WHERE state IN ('poison', 'dead-letter') AND messages > 0`),
+		[]any{&queueID, &state, &parkedDay, &count}, func() {
+			switch q := byID[queueID]; {
+			case q == nil: // registered a moment ago
+			case parkedDay == everyDay:
+				*map[State]*int{Poison: &q.Poison, DeadLetter: &q.DeadLetter, Replayed: &q.Replayed, Discarded: &q.Discarded}[state] = count
+			case q.keeps(state) > 0 && time.UnixMilli(parkedDay*day.Milliseconds()).Add(q.keeps(state)).Before(now.Add(expiryWarning)):
+				q.Expiring += count
+			}
+		})
+	return statuses, err
+}
+
+// Status returns one queue of the overview.
+func (s *Store) Status(ctx context.Context, queueID int64) (QueueStatus, error) {
+	statuses, err := s.Overview(ctx)
+	if err != nil {
+		return QueueStatus{}, err
+	}
+	for _, status := range statuses {
+		if status.QueueID == queueID {
+			return status, nil
+		}
+	}
+	return QueueStatus{}, ErrNotFound
+}
+
+func (q *QueueStatus) assess(live []Instance) {
+	q.Instances = []Instance{}
+	working := false
+	for _, i := range live {
+		if i.queueID != q.QueueID {
+			continue
+		}
+		q.Instances, working = append(q.Instances, i), working || i.ID == q.Worker
+		if i.NextPassAt.After(q.NextPassAt) {
+			q.NextPassAt = i.NextPassAt
+		}
+	}
+	switch q.Fault = blockage(q.Fault, q.Instances); {
+	case len(q.Instances) == 0:
+		q.State = NoInstance
+	case q.Fault != nil:
+		q.State = Blocked
+	case q.Paused:
+		q.State = Paused
+	case working:
+		q.State = Working
+	default:
+		q.State = Idle
+	}
+}
+
+// Activity is what passes did in one stretch of time.
+type Activity struct {
+	At      time.Time `json:"at"`
+	Retried int       `json:"retried"`
+	Parked  int       `json:"parked"`
+}
+
+// Activity returns a queue's last points stretches, oldest first. A stretch is step long, in whole minutes.
+func (s *Store) Activity(ctx context.Context, queueID int64, step time.Duration, points int) ([]Activity, error) {
+	step = max(step.Truncate(time.Minute), time.Minute)
+	start := s.Now().Truncate(step).Add(-time.Duration(points-1) * step).UTC()
+	series := make([]Activity, points)
+	for i := range series {
+		series[i].At = start.Add(time.Duration(i) * step)
+	}
+	var point, retried, parked int
+	err := s.each(ctx, sqlf(`
+		SELECT (minute - ?) / ?, CAST(sum(retried) AS bigint), CAST(sum(parked) AS bigint)
+		FROM activity WHERE queue_id = ? AND minute >= ? GROUP BY 1`, start, step.Milliseconds(), queueID, start),
+		[]any{&point, &retried, &parked}, func() {
+			if point < points {
+				series[point].Retried, series[point].Parked = retried, parked
+			}
+		})
+	return series, err
+}
+
+func (tx *txn) addActivity(at time.Time, retried, parked int) {
+	if retried+parked > 0 {
+		tx.exec(`
+			INSERT INTO activity VALUES (?, ?, ?, ?) ON CONFLICT (queue_id, minute)
+			DO UPDATE SET retried = activity.retried + excluded.retried, parked = activity.parked + excluded.parked`,
+			tx.queueID, at.Truncate(time.Minute), retried, parked)
+	}
+}

@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Taking identifies the get behind a parked row, so that a backed-out message finds its row again.
+type Taking struct {
+	RowID        int64 // 0 until the row exists
+	Fingerprint  Hash
+	Token        [16]byte
+	BackoutCount int32
+}
+
+// Parking is a taken message on its way to a new row or, if Taking.RowID is set, to the row it already has.
+type Parking struct {
+	NewRow
+	Taking
+}
+
+// Park durably stores up to 1,000 taken messages as unconfirmed rows, and ends their keys' budgets.
+// It returns the rows' ids in order.
+func (l *Lease) Park(ctx context.Context, at time.Time, parkings []*Parking) (ids []int64, err error) {
+	var fresh []*NewRow
+	var keys []Hash
+	for i, p := range parkings {
+		if p.Position = i; p.RowID == 0 {
+			fresh, keys = append(fresh, &p.NewRow), append(keys, p.KeyHash)
+		}
+	}
+	err = l.write(ctx, func(tx *txn) error {
+		inserted := tx.insertRows(fresh, at, nil)
+		for _, p := range parkings {
+			ids = append(ids, max(p.RowID, inserted[p.Position]))
+		}
+		takings := batch{
+			numbers("message_id", parkings, func(p *Parking) int64 { return ids[p.Position] }),
+			numbers("queue_id", parkings, func(*Parking) int64 { return tx.queueID }),
+			blobs("fingerprint", parkings, func(p *Parking) []byte { return p.Fingerprint[:] }),
+			blobs("token", parkings, func(p *Parking) []byte { return p.Token[:] }),
+			numbers("backout_count", parkings, func(p *Parking) int32 { return p.BackoutCount }),
+		}
+		tx.exec(`? ON CONFLICT (message_id) DO UPDATE SET token = excluded.token, backout_count = excluded.backout_count`,
+			takings.insertInto("unconfirmed"))
+		if len(fresh) > 0 {
+			tx.exec(`UPDATE entry SET ended_in = ?, waiting = false WHERE queue_id = ? AND key_hash IN (SELECT hash FROM ?)`,
+				l.Queue.Epoch, tx.queueID, hashBatch(keys))
+			tx.exec(`UPDATE queue SET unannounced = unannounced + ? WHERE id = ?`, len(fresh), tx.queueID)
+			tx.addActivity(at, 0, len(fresh))
+		}
+		return nil
+	})
+	return ids, err
+}
+
+// Unconfirmed returns the takings of rows whose MQ commit is not known to have happened.
+func (s *Store) Unconfirmed(ctx context.Context, queueID int64) ([]Taking, error) {
+	return all(ctx, s.session,
+		sqlf(`SELECT message_id, fingerprint, token, backout_count FROM unconfirmed WHERE queue_id = ? ORDER BY message_id`, queueID),
+		func(t *Taking) []any {
+			return []any{&t.RowID, scanInto(t.Fingerprint[:]), scanInto(t.Token[:]), &t.BackoutCount}
+		})
+}

@@ -1,0 +1,96 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// session runs statements on a pool or in a transaction.
+type session struct {
+	db interface {
+		ExecContext(context.Context, string, ...any) (sql.Result, error)
+		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+	}
+	numbered bool // placeholders are PostgreSQL's
+}
+
+// each scans every row into dest and then calls visit.
+func (s session) each(ctx context.Context, query statement, dest []any, visit func()) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	text, args := query.render(s.numbered)
+	rows, err := s.db.QueryContext(ctx, text, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(dest...); err != nil {
+			return err
+		}
+		visit()
+	}
+	return rows.Err()
+}
+
+// get scans the one row of a query, or returns ErrNotFound.
+func (s session) get(ctx context.Context, query statement, dest ...any) error {
+	found := false
+	if err := s.each(ctx, query, dest, func() { found = true }); err != nil || found {
+		return err
+	}
+	return ErrNotFound
+}
+
+// all collects a query's rows. fields says where each column goes.
+func all[Row any](ctx context.Context, s session, query statement, fields func(*Row) []any) ([]Row, error) {
+	var row, blank Row
+	rows := []Row{}
+	err := s.each(ctx, query, fields(&row), func() { rows, row = append(rows, row), blank })
+	return rows, err
+}
+
+func itself[Value any](v *Value) []any { return []any{v} }
+
+// txn is a transaction that remembers its first error and skips every statement after it.
+// That error, if any, is what the transaction returns, whatever its body does.
+type txn struct {
+	ctx     context.Context
+	session session
+	queueID int64
+	now     time.Time
+	err     error
+}
+
+// exec returns the number of rows changed.
+func (tx *txn) exec(text string, args ...any) int {
+	if tx.err != nil {
+		return 0
+	}
+	text, args = sqlf(text, args...).render(tx.session.numbered)
+	result, err := tx.session.db.ExecContext(tx.ctx, text, args...)
+	if tx.err = err; err != nil {
+		return 0
+	}
+	changed, err := result.RowsAffected()
+	tx.err = err
+	return int(changed)
+}
+
+func (tx *txn) each(query statement, dest []any, visit func()) {
+	if tx.err == nil {
+		tx.err = tx.session.each(tx.ctx, query, dest, visit)
+	}
+}
+
+func (tx *txn) get(query statement, dest ...any) (found bool) {
+	tx.each(query, dest, func() { found = true })
+	return found
+}
+
+func (tx *txn) ids(query statement) (ids []int64) {
+	var id int64
+	tx.each(query, []any{&id}, func() { ids = append(ids, id) })
+	return ids
+}

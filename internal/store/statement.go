@@ -1,0 +1,151 @@
+package store
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// statement is SQL with a ? for each argument. An argument may be a value, another statement,
+// or a batch of rows, so that each query is written once for both engines.
+type statement struct {
+	text string
+	args []any
+}
+
+func sqlf(text string, args ...any) statement { return statement{text, args} }
+
+// and joins conditions.
+func (s statement) and(condition string, args ...any) statement {
+	return sqlf("? AND ?", s, sqlf(condition, args...))
+}
+
+// batch is rows to use as a table named r, in one statement whatever their number.
+type batch []column
+
+// maxBatch keeps the widest batch under SQLite's limit of 32,766 parameters.
+const maxBatch = 1000
+
+type column struct {
+	name, postgresType string
+	length             int
+	array              any // a slice, which is how PostgreSQL takes a column
+	at                 func(row int) any
+}
+
+func newColumn[Row, Value any](name, postgresType string, rows []Row, value func(Row) Value) column {
+	values := make([]Value, len(rows))
+	for i, row := range rows {
+		values[i] = value(row)
+	}
+	return column{name, postgresType, len(rows), values, func(row int) any { return values[row] }}
+}
+
+func texts[Row any](name string, rows []Row, value func(Row) string) column {
+	return newColumn(name, "text", rows, value)
+}
+
+func numbers[Row any, N ~int | ~int32 | ~int64](name string, rows []Row, value func(Row) N) column {
+	return newColumn(name, "bigint", rows, func(r Row) int64 { return int64(value(r)) })
+}
+
+func times[Row any](name string, rows []Row, value func(Row) time.Time) column {
+	return numbers(name, rows, func(r Row) int64 { return toMillis(value(r)) })
+}
+
+func blobs[Row any](name string, rows []Row, value func(Row) []byte) column {
+	return newColumn(name, "bytea", rows, func(r Row) []byte { return notNull(value(r)) })
+}
+
+func idBatch(ids []int64) batch {
+	return batch{numbers("id", ids, func(id int64) int64 { return id })}
+}
+
+func hashBatch(hashes []Hash) batch {
+	return batch{blobs("hash", hashes, func(h Hash) []byte { return h[:] })}
+}
+
+// list joins a pattern for each column, in which # is the column's name.
+func (b batch) list(pattern string) string {
+	parts := make([]string, len(b))
+	for i, c := range b {
+		parts[i] = strings.ReplaceAll(pattern, "#", c.name)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// insertInto is an INSERT of the batch, ready for an ON CONFLICT clause.
+func (b batch) insertInto(table string) statement {
+	return sqlf(`INSERT INTO `+table+` (`+b.list("#")+`) SELECT * FROM ? WHERE true`, b)
+}
+
+type renderer struct {
+	strings.Builder
+	postgres bool
+	args     []any
+}
+
+func (s statement) render(postgres bool) (string, []any) {
+	r := renderer{postgres: postgres}
+	r.statement(s)
+	return r.String(), r.args
+}
+
+func (r *renderer) statement(s statement) {
+	rest := s.text
+	for _, arg := range s.args {
+		var before string
+		before, rest, _ = strings.Cut(rest, "?")
+		r.WriteString(before)
+		switch arg := arg.(type) {
+		case statement:
+			r.statement(arg)
+		case batch:
+			r.batch(arg)
+		case time.Time:
+			r.parameter(toMillis(arg))
+		default:
+			r.parameter(arg)
+		}
+	}
+	r.WriteString(rest)
+}
+
+func (r *renderer) parameter(value any) {
+	r.args = append(r.args, value)
+	if r.postgres {
+		r.WriteString("$" + strconv.Itoa(len(r.args)))
+	} else {
+		r.WriteByte('?')
+	}
+}
+
+func (r *renderer) batch(b batch) {
+	if r.postgres {
+		r.WriteString("unnest(")
+		r.commas(len(b), func(i int) {
+			r.parameter(b[i].array)
+			r.WriteString("::" + b[i].postgresType + "[]")
+		})
+		r.WriteString(") AS r(" + b.list("#") + ")")
+		return
+	}
+	r.WriteString("(SELECT ")
+	r.commas(len(b), func(i int) { r.WriteString("column" + strconv.Itoa(i+1) + " AS " + b[i].name) })
+	r.WriteString(" FROM (VALUES ")
+	r.commas(b[0].length, func(row int) {
+		r.WriteByte('(')
+		r.commas(len(b), func(i int) { r.parameter(b[i].at(row)) })
+		r.WriteByte(')')
+	})
+	r.WriteString(")) AS r")
+}
+
+func (r *renderer) commas(n int, write func(int)) {
+	for i := range n {
+		if i > 0 {
+			r.WriteByte(',')
+		}
+		write(i)
+	}
+}
