@@ -12,6 +12,7 @@
 package access
 
 import (
+	"boqd/internal/config"
 	"context"
 	"log/slog"
 	"net/http"
@@ -19,8 +20,6 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	"boqd/internal/config"
 )
 
 // The paths that Protect serves itself, so a router must pass them to it.

@@ -1,14 +1,13 @@
 package access
 
 import (
+	"boqd/internal/config"
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
 	"strings"
 
 	"golang.org/x/crypto/bcrypt"
-
-	"boqd/internal/config"
 )
 
 const (

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"boqd/internal/config"
 	"cmp"
 	"context"
 	"errors"
@@ -14,8 +15,6 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
-
-	"boqd/internal/config"
 )
 
 var providerClient = &http.Client{Timeout: 10 * time.Second}

@@ -1,11 +1,10 @@
 package access
 
 import (
+	"boqd/internal/config"
 	"crypto/tls"
 	"fmt"
 	"sync/atomic"
-
-	"boqd/internal/config"
 )
 
 // TLSConfig returns what the dashboard serves HTTPS with, or nil if it has no certificate.

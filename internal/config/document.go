@@ -31,7 +31,8 @@ func readText(path string) ([]byte, error) {
 	if len(content) > maxFileBytes {
 		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", path)
 	}
-	content, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
+	// A byte that is not UTF-8 becomes U+FFFD: harmless in a comment, and refused in a value.
+	content, _, err = transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder()), content)
 	return content, err
 }
 
@@ -59,7 +60,7 @@ func parseYAML(content []byte) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%w (indent with spaces, not tabs, and quote a value that starts with a symbol such as @ or *)", err)
 		}
 		documents = append(documents, document.Content...)
 	}

@@ -100,7 +100,7 @@ func isServiceLink(name string) bool {
 	return strings.Contains(name, "_SERVICE_") || strings.Contains(name, "_PORT")
 }
 
-// variableNames sorts, so that a whole list comes before a change to one of its items.
+// variableNames sorts, so that a whole list comes before an item that is added to it.
 func variableNames(environ []string) []string {
 	names := make([]string, len(environ))
 	for i, assignment := range environ {
