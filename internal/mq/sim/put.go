@@ -11,6 +11,8 @@ import (
 const (
 	putNewMsgID  mqi.PutOptions = 0x40
 	putNoContext mqi.PutOptions = 0x4000
+	// Passing or setting only the identity context is not simulated.
+	putIdentityContext mqi.PutOptions = 0x100 | 0x400
 
 	priorityAsDefined    = -1
 	persistenceAsDefined = 2
@@ -51,7 +53,7 @@ func (s *session) put(id mqi.Handle, r mqi.PutRequest, m *message.Message) outco
 }
 
 func checkPutOptions(o mqi.PutOptions) mqi.Reason {
-	if atMostOne(o&(mqi.PutSyncpoint|mqi.PutNoSyncpoint)) &&
+	if o&putIdentityContext == 0 && atMostOne(o&(mqi.PutSyncpoint|mqi.PutNoSyncpoint)) &&
 		atMostOne(o&(mqi.PutAsyncResponse|mqi.PutSyncResponse)) &&
 		atMostOne(o&(mqi.PutPassAllContext|mqi.PutSetAllContext|putNoContext)) {
 		return mqi.None
