@@ -67,6 +67,9 @@ func parseYAML(content []byte) ([]*yaml.Node, error) {
 }
 
 func parseJSON(content []byte) ([]*yaml.Node, error) {
+	if len(bytes.TrimSpace(content)) == 0 {
+		return nil, nil
+	}
 	// The added newline ends a comment on the last line.
 	content = append(content, '\n')
 	document, err := hujson.Parse(content)

@@ -172,6 +172,7 @@ Rules: [{Name: r, When: attempts > 1, Action: RETRY, RetryCount: "0", Queue: $de
 func TestUnreadableSources(t *testing.T) {
 	for want, from := range map[string]Source{
 		"no settings found":                    {File: write(t, "other.yaml", "Logging: {}")},
+		"no settings found: give":              {File: write(t, "empty.json", "\r\n")},
 		"needs --config":                       {Env: "Production"},
 		"larger than the limit of 1 MiB":       {File: write(t, "large.yaml", strings.Repeat("#", maxFileBytes+1))},
 		"more than the limit of 20000":         {File: write(t, "loop.yaml", "IbmMQReprocessing: &a {<<: *a}")},

@@ -43,6 +43,8 @@ func (s *Settings) validateDatabase() error {
 		return errors.New("DatabaseUrl is required, since neither HOME nor XDG_STATE_HOME is set")
 	case isSQLite && (path == "" || strings.Contains(path, ":memory:") || strings.Contains(path, "mode=memory")):
 		return errors.New("DatabaseUrl must name a file after sqlite:, since parked messages exist nowhere else")
+	case isSQLite && strings.HasPrefix(path, "~"):
+		return errors.New("DatabaseUrl does not expand ~; write the whole path")
 	case isSQLite:
 		return nil
 	case !strings.HasPrefix(address, "postgres://") && !strings.HasPrefix(address, "postgresql://"):

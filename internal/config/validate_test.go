@@ -60,6 +60,7 @@ func TestMistakesInVariablesNameTheSetting(t *testing.T) {
 		"DatabaseUrl=password=hunter2":        "DatabaseUrl must be postgres://",
 		"DatabaseUrl=postgres://u:hunter2/@h": "DatabaseUrl is not a valid URL",
 		"DatabaseUrl=sqlite::memory:":         "DatabaseUrl must name a file",
+		"DatabaseUrl=sqlite:~/boqd.db":        "DatabaseUrl does not expand ~",
 		"MessageKeyStrategy=bdy":              "MessageKeyStrategy",
 		"MessageKeyStrategy=expression":       "MessageKeyExpression",
 		"Dashboard__Listen=8080":              "Dashboard.Listen",
