@@ -2,6 +2,7 @@
 package main
 
 import (
+	"boqd/internal/mq/sim"
 	"context"
 	"errors"
 	"fmt"
@@ -14,8 +15,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
-
-	"boqd/internal/mq/sim"
 )
 
 type settings struct {

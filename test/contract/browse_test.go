@@ -1,13 +1,12 @@
 package contract
 
 import (
-	"strconv"
-	"testing"
-	"time"
-
 	"boqd/internal/message"
 	"boqd/internal/mq/mqi"
 	"boqd/internal/mq/sim"
+	"strconv"
+	"testing"
+	"time"
 )
 
 func TestOrderIsPriorityThenArrival(t *testing.T) {

@@ -1,15 +1,14 @@
 package contract
 
 import (
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
+	"boqd/internal/mq/sim"
 	"fmt"
 	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
-	"boqd/internal/mq/sim"
 )
 
 // backend is a queue manager and its administrator. The simulator's specs describe a real one as well.

@@ -1,13 +1,12 @@
 package contract
 
 import (
-	"bytes"
-	"strings"
-	"testing"
-
 	"boqd/internal/message"
 	"boqd/internal/mq/mqi"
 	"boqd/internal/mq/sim"
+	"bytes"
+	"strings"
+	"testing"
 )
 
 // detailed has something other than the default in every field that a put keeps.

@@ -3,6 +3,10 @@
 package contract
 
 import (
+	"boqd/internal/mq/ibm"
+	"boqd/internal/mq/mqi"
+	"boqd/internal/mq/sim"
+	"boqd/test/contract/realmq"
 	"bytes"
 	"cmp"
 	"context"
@@ -16,11 +20,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"boqd/internal/mq/ibm"
-	"boqd/internal/mq/mqi"
-	"boqd/internal/mq/sim"
-	"boqd/test/contract/realmq"
 )
 
 // One container serves the whole suite, whose tests therefore run one at a time.

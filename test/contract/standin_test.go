@@ -3,6 +3,10 @@
 package contract
 
 import (
+	"boqd/internal/message"
+	"boqd/internal/mq/ibm"
+	"boqd/internal/mq/mqi"
+	"boqd/internal/mq/sim"
 	"fmt"
 	"net"
 	"strings"
@@ -11,11 +15,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"boqd/internal/message"
-	"boqd/internal/mq/ibm"
-	"boqd/internal/mq/mqi"
-	"boqd/internal/mq/sim"
 )
 
 func init() { backends["standin"] = func(t *testing.T) backend { return standIn(t) } }

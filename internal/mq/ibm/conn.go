@@ -3,12 +3,11 @@
 package ibm
 
 import (
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
 	"errors"
 
 	"github.com/ibm-messaging/mq-golang/v5/ibmmq"
-
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
 )
 
 type conn struct {

@@ -3,10 +3,10 @@
 package ibm
 
 import (
-	"github.com/ibm-messaging/mq-golang/v5/ibmmq"
-
 	"boqd/internal/message"
 	"boqd/internal/mq/mqi"
+
+	"github.com/ibm-messaging/mq-golang/v5/ibmmq"
 )
 
 // Available reports whether this build can reach IBM MQ.

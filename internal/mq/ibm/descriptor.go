@@ -3,9 +3,9 @@
 package ibm
 
 import (
-	"github.com/ibm-messaging/mq-golang/v5/ibmmq"
-
 	"boqd/internal/message"
+
+	"github.com/ibm-messaging/mq-golang/v5/ibmmq"
 )
 
 // toMQMD shares d's identifiers, which the binding overwrites in place, so d must be the caller's own copy.

@@ -3,9 +3,8 @@
 package ibm
 
 import (
-	"errors"
-
 	"boqd/internal/mq/mqi"
+	"errors"
 )
 
 // Available reports whether this build can reach IBM MQ.

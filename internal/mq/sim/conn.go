@@ -1,11 +1,10 @@
 package sim
 
 import (
-	"bytes"
-	"strings"
-
 	"boqd/internal/message"
 	"boqd/internal/mq/mqi"
+	"bytes"
+	"strings"
 )
 
 // conn offers a session in process, as the IBM binding would over a network.

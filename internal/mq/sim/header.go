@@ -1,15 +1,14 @@
 package sim
 
 import (
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
 	"bytes"
 	"encoding/binary"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/charmap"
-
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
 )
 
 // The simulator reads headers by itself, so that it does not share the mistakes of the parser it helps to test.

@@ -1,9 +1,8 @@
 package sim
 
 import (
-	"maps"
-
 	"boqd/internal/mq/mqi"
+	"maps"
 )
 
 type (

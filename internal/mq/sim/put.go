@@ -1,11 +1,10 @@
 package sim
 
 import (
-	"cmp"
-	"encoding/binary"
-
 	"boqd/internal/message"
 	"boqd/internal/mq/mqi"
+	"cmp"
+	"encoding/binary"
 )
 
 const (

@@ -1,14 +1,13 @@
 package sim
 
 import (
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
 	"bytes"
 	"encoding/binary"
 	"time"
 
 	"github.com/google/btree"
-
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
 )
 
 const (

@@ -1,10 +1,9 @@
 package sim
 
 import (
-	"cmp"
-
 	"boqd/internal/message"
 	"boqd/internal/mq/mqi"
+	"cmp"
 )
 
 const (

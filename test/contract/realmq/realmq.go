@@ -5,6 +5,7 @@
 package realmq
 
 import (
+	"boqd/internal/mq/mqi"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -19,8 +20,6 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 	"github.com/testcontainers/testcontainers-go/exec"
 	"github.com/testcontainers/testcontainers-go/wait"
-
-	"boqd/internal/mq/mqi"
 )
 
 const (
