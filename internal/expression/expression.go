@@ -44,7 +44,8 @@ func compile(source string, rewriter *rewriter, options ...expr.Option) (*Progra
 	if strings.TrimSpace(source) == "" {
 		return nil, errors.New("the expression is empty")
 	}
-	code, err := expr.Compile(source, append(options, expr.DisableBuiltin("type"), expr.Patch(rewriter))...)
+	options = append(options, expr.DisableBuiltin("type"), expr.Patch(rewriter), expr.Patch(callForgetter{}))
+	code, err := expr.Compile(source, options...)
 	if rewriter.mistake != nil {
 		err = rewriter.mistake.Bind(file.NewSource(source))
 	}

@@ -38,6 +38,20 @@ func (r *rewriter) Visit(node *ast.Node) {
 	}
 }
 
+// callForgetter makes expr-lang check the arguments of calls. It checks once before each visitor, drops
+// the errors, and from then on trusts any call that has a type. Visitors with ShouldRepeat run last.
+type callForgetter struct{}
+
+// Visit implements ast.Visitor.
+func (callForgetter) Visit(node *ast.Node) {
+	if n, ok := (*node).(*ast.CallNode); ok {
+		n.SetType(reflect.TypeFor[any]())
+	}
+}
+
+func (callForgetter) Reset()             {}
+func (callForgetter) ShouldRepeat() bool { return false }
+
 // member lets the fields of md and dlh be written in any letter case, as IBM's MsgId is Go's MsgID.
 func (r *rewriter) member(n *ast.MemberNode) ast.Node {
 	owner := calledName(n.Node)

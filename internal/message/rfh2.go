@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"strings"
 )
 
 // RFH2 is a rules and formatting header, which carries message properties in XML-like folders.
@@ -81,7 +80,7 @@ func (c *Content) Properties() []Property {
 // appendProperties adds the elements of a folder that have no children.
 func appendProperties(properties []Property, folder string) []Property {
 	var (
-		path     []string
+		path     []string // the folder, then the dotted name of each open element
 		isLeaf   bool
 		dataType string
 		value    []byte
@@ -89,7 +88,11 @@ func appendProperties(properties []Property, folder string) []Property {
 	for xml := newXMLScanner([]byte(folder)); len(properties) < maxProperties && xml.scan(); {
 		switch xml.kind {
 		case xmlStart:
-			path = append(path, Printable(string(xml.name), maxNameBytes))
+			name := string(xml.name)
+			if len(path) > 1 {
+				name = path[len(path)-1] + "." + name
+			}
+			path = append(path, name[:min(len(name), maxNameBytes)])
 			isLeaf, dataType, value = true, "", value[:0]
 		case xmlAttribute:
 			if name, text := string(xml.name), string(xml.appendText(nil)); name == "dt" {
@@ -101,8 +104,7 @@ func appendProperties(properties []Property, folder string) []Property {
 			value = xml.appendText(value)
 		case xmlEnd:
 			if isLeaf && len(path) > 1 {
-				name := Printable(strings.Join(path[1:], "."), maxNameBytes)
-				properties = append(properties, Property{path[0], name, cmp.Or(dataType, "string"), string(value)})
+				properties = append(properties, Property{path[0], path[len(path)-1], cmp.Or(dataType, "string"), string(value)})
 			}
 			path, isLeaf = path[:len(path)-1], false
 		}
