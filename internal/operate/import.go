@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io"
+	"os"
 
 	"golang.org/x/sync/errgroup"
 
@@ -53,6 +54,32 @@ func (o Operator) Import(ctx context.Context, queueName string, file io.ReadSeek
 	}
 	job, endErr := o.EndImport(context.WithoutCancel(ctx), job, ending)
 	return Imported{job, store.Filter{Queue: queue.FullName(), Origin: origin[:]}}, errors.Join(err, endErr)
+}
+
+// ImportStream is Import for input that can be read only once, which it keeps in a private temporary file meanwhile.
+func (o Operator) ImportStream(ctx context.Context, queueName string, input io.Reader, by store.Actor) (Imported, error) {
+	spool, err := os.CreateTemp("", "boqd-import-")
+	if err != nil {
+		return Imported{}, err
+	}
+	defer os.Remove(spool.Name())
+	defer spool.Close()
+	if _, err := io.Copy(spool, input); err != nil {
+		return Imported{}, err
+	}
+	if _, err := spool.Seek(0, io.SeekStart); err != nil {
+		return Imported{}, err
+	}
+	return o.Import(ctx, queueName, spool, by)
+}
+
+// ReplayImported replays the rows of an imported file that are neither handled nor in a job. There may be none.
+func (o Operator) ReplayImported(ctx context.Context, imported Imported, options store.JobOptions, by store.Actor) ([]store.Job, error) {
+	request := store.JobRequest{Kind: store.Replay, Filter: imported.Rows, Options: options, By: by}
+	if preview, err := o.Preview(ctx, request); err != nil || preview.Eligible == 0 {
+		return nil, err
+	}
+	return o.CreateJobs(ctx, request)
 }
 
 // storeRecords reads each chunk while the one before is being written.

@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"boqd/internal/store"
+)
+
+func (a *app) auditCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "audit", Short: "List who did what and when, newest first", Args: cobra.NoArgs}
+	events := listing[store.Event]{header: "AT QUEUE BY EVENT DETAILS", cells: func(e store.Event) []any {
+		details := inline(e, "id", "queue_manager", "queue", "at", "type", "actor")
+		if e.Data.Fault != nil {
+			details += e.Data.Fault.Cause
+		}
+		return []any{e.At, e.Queue, cmp.Or(e.Name, "boqd"), e.Type, details}
+	}}
+	events.addFlag(cmd)
+	cmd.RunE = a.withStore(func(ctx context.Context, s session, _ []string) error {
+		read := func(before int64, size int) ([]store.Event, error) { return s.Audit(ctx, before, size) }
+		return events.print(a, byFallingID(read, func(e store.Event) int64 { return e.ID }))
+	})
+	return cmd
+}

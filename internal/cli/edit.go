@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"boqd/internal/message"
+	"boqd/internal/store"
+)
+
+func (a *app) editCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "edit ID --body FILE",
+		Short: "Replay a copy of a parked message with a new body",
+		Long: `Replay a copy of a parked message with a new body.
+
+The body is written in the message's own CCSID, behind its own headers. The original is kept as discarded, and the two are linked.`,
+		Example: "  boqd show 42 --json | jq -j .body.text > body.xml\n  boqd edit 42 --body body.xml --wait",
+		Args:    oneArgument,
+	}
+	path := cmd.Flags().String("body", "", "read the new body, in UTF-8, from this `FILE`, or from stdin with -")
+	_ = cmd.MarkFlagRequired("body")
+	flags, by := addJobFlags(cmd, store.Replay), actorFlag(cmd)
+	cmd.RunE = a.withID(func(ctx context.Context, s session, id int64) error {
+		body, err := a.readBody(ctx, *path)
+		if err != nil {
+			return err
+		}
+		job, copyID, err := s.EditAndReplay(ctx, id, body, flags.options, *by)
+		if err != nil {
+			return err
+		}
+		a.notice("Message %d is the edited copy of %d.", copyID, id)
+		return a.reportJobs(ctx, s, []store.Job{job}, flags.wait)
+	})
+	return cmd
+}
+
+func (a *app) readBody(ctx context.Context, path string) (string, error) {
+	file, err := a.openInput(ctx, path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	// An editor's BOM is no part of the body.
+	body, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), message.MaxSize+1))
+	if len(body) > message.MaxSize {
+		return "", fmt.Errorf("%s is larger than %d MiB, the most that a message holds", path, message.MaxSize>>20)
+	}
+	return string(body), err
+}

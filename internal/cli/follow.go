@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"boqd/internal/store"
+)
+
+const pollInterval = 300 * time.Millisecond
+
+// reportJobs prints jobs that were just created, after following each if wait is set.
+func (a *app) reportJobs(ctx context.Context, s session, jobs []store.Job, wait bool) error {
+	var failures error
+	for _, job := range jobs {
+		a.noticeExpiry(job.Kind, job.Options, job.WithExpiry)
+		if job.Skipped > 0 {
+			a.notice("Job %d leaves out %d matching messages: each is in another job, handled already, or not yet confirmed.", job.ID, job.Skipped)
+		}
+		if status, err := s.Status(ctx, job.QueueID); err == nil && !job.Ended() && status.State == store.NoInstance {
+			a.notice("No daemon is running for %s: job %d waits for boqd run.", job.FullName(), job.ID)
+		}
+		if wait {
+			followed, err := a.follow(ctx, s, job)
+			if err != nil {
+				return fmt.Errorf("stopped waiting for job %d, which goes on: %w", job.ID, err)
+			}
+			job, failures = followed, errors.Join(failures, shortfall(followed))
+		}
+		if err := a.printJob(job); err != nil {
+			return err
+		}
+	}
+	return failures
+}
+
+func (a *app) noticeExpiry(kind store.JobKind, options store.JobOptions, messages int) {
+	switch {
+	case kind != store.Replay || messages == 0:
+	case options.NoExpiry:
+		a.notice("Senders set an expiry on %d of these messages. They are sent without it.", messages)
+	default:
+		a.notice("Senders set an expiry on %d of these messages. They are sent with what was left of it at parking; --no-expiry drops it.", messages)
+	}
+}
+
+func (a *app) printJob(j store.Job) error {
+	return a.print(j, "Job %d (%s, %s) is %s: %d of %d succeeded, %d failed, %d cancelled.",
+		j.ID, j.Kind, j.Queue, stateOf(j), j.Succeeded, j.Total, j.Failed, j.Cancelled)
+}
+
+func stateOf(j store.Job) string {
+	if j.Status == "" {
+		return string(j.State)
+	}
+	return fmt.Sprintf("%s (%s)", j.State, j.Status)
+}
+
+// follow returns the job once it has ended or needs an operator.
+func (a *app) follow(ctx context.Context, s session, job store.Job) (store.Job, error) {
+	_, isTerminal := terminalOf(a.Stderr)
+	bar := progressbar.NewOptions(max(job.Total, 1), progressbar.OptionSetWriter(a.Stderr), progressbar.OptionShowCount(),
+		progressbar.OptionSetVisibility(isTerminal && !a.json), progressbar.OptionClearOnFinish())
+	defer func() { _ = bar.Finish() }()
+	for !job.Ended() && job.State != store.JobIsPaused && job.State != store.JobInDoubt {
+		bar.Describe(fmt.Sprintf("job %d %s", job.ID, stateOf(job)))
+		_ = bar.Set(job.Done())
+		select {
+		case <-ctx.Done():
+			return job, context.Cause(ctx)
+		case <-time.After(pollInterval):
+		}
+		// With no daemon left to do so, the job would otherwise never end or time out.
+		err := s.Coordinate(ctx)
+		if err == nil {
+			job, err = s.Job(ctx, job.ID)
+		}
+		if err != nil {
+			return job, err
+		}
+	}
+	return job, nil
+}
+
+func shortfall(j store.Job) error {
+	switch {
+	case j.State == store.JobInDoubt:
+		return fmt.Errorf("job %d cannot tell whether %d messages went out: find out, then run boqd jobs resolve %[1]d", j.ID, j.InDoubt)
+	case j.State == store.JobIsPaused:
+		return fmt.Errorf("job %d is %s: run boqd jobs resume %[1]d, or cancel it", j.ID, stateOf(j))
+	case j.Succeeded < j.Total:
+		return fmt.Errorf("%d messages of job %d did not succeed: see boqd jobs show %[2]d", j.Total-j.Succeeded, j.ID)
+	}
+	return nil
+}
