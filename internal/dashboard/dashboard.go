@@ -1,0 +1,84 @@
+// Package dashboard serves the operator's pages, and mounts the API behind the same guard.
+// Pages only read forms and word results: every operation is the store's or the operator's.
+package dashboard
+
+import (
+	"log/slog"
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+
+	"boqd/internal/access"
+	"boqd/internal/config"
+	"boqd/internal/operate"
+)
+
+const root = "/dashboard"
+
+// Options are what a Dashboard needs. Settings.Dashboard.Listen must be the address that is really served.
+type Options struct {
+	Operator operate.Operator
+	Settings config.Settings
+	Logger   *slog.Logger
+	// Simulated makes every page say that the queue manager is not a real one.
+	Simulated bool
+}
+
+// Dashboard is the pages and the API of one daemon.
+type Dashboard struct {
+	Options
+	guard     *access.Guard
+	languages []*language
+}
+
+// New prepares the pages. It does not touch the database, which may be down.
+func New(options Options) (*Dashboard, error) {
+	d := &Dashboard{Options: options}
+	var err error
+	d.guard, err = access.New(access.Options{
+		Settings:   options.Settings.Dashboard,
+		SessionKey: options.Operator.SessionKey,
+		Refuse:     d.refuse,
+		LoginPage:  d.loginPage,
+		Logger:     options.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	d.languages, err = loadLanguages(d.guard.Prefix() + root)
+	return d, err
+}
+
+// Closed reports whether every page is refused for want of a login.
+func (d *Dashboard) Closed() bool { return d.guard.Closed() }
+
+// Handler serves the pages and the API. The public handlers, by path, are served to anyone.
+func (d *Dashboard) Handler(public map[string]http.Handler) http.Handler {
+	router := chi.NewRouter()
+	for path, handler := range public {
+		router.Handle(path, handler)
+	}
+	router.Handle(root+"/static/{name}", d.guard.Public(http.HandlerFunc(serveStatic)))
+	router.Handle("/*", d.rememberChoices(d.guard.Protect(d.protected())))
+	return d.guard.StripPrefix(router)
+}
+
+func (d *Dashboard) protected() http.Handler {
+	router := chi.NewRouter()
+	router.NotFound(d.handle(notFound))
+	router.MethodNotAllowed(d.handle(notFound))
+	router.Handle("/", http.RedirectHandler(d.guard.Prefix()+root, http.StatusSeeOther))
+	router.Route(root, func(pages chi.Router) {
+		pages.Use(middleware.GetHead)
+		pages.Get("/", d.handle(d.overview))
+
+		acts := pages.With(d.guard.RequireOperator)
+		acts.Post("/queues", d.handle(d.controlQueue))
+	})
+	return router
+}
+
+func (d *Dashboard) redirect(w http.ResponseWriter, r *http.Request, path string) {
+	http.Redirect(w, r, d.guard.Prefix()+root+path, http.StatusSeeOther)
+}

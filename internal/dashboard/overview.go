@@ -1,0 +1,97 @@
+package dashboard
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"boqd/internal/store"
+)
+
+const (
+	overviewRefresh = 3 // seconds
+	topReasons      = 5
+	// overviewPatience bounds the wait for a database that hangs, so that the page can name it as the cause.
+	overviewPatience = 5 * time.Second
+)
+
+type overviewPage struct {
+	Queues    []queueCard
+	Jobs      []store.Job // live ones
+	Unhandled int
+	Troubled  bool // a queue or a job needs someone, whatever is parked
+	Windows   []window
+	Window    string // as chosen, or empty for the one that fits the data
+	CanAct    bool
+}
+
+type queueCard struct {
+	store.QueueStatus
+	Chart   chart
+	Reasons []store.Group
+}
+
+// Unhandled counts the parked messages that await a decision.
+func (q queueCard) Unhandled() int { return q.Poison + q.DeadLetter }
+
+// urgency puts the queues that are not being served first, and then those with something parked.
+func (q queueCard) urgency() int {
+	switch {
+	case q.State == store.Blocked || q.State == store.NoInstance:
+		return 3
+	case q.Paused || q.Guard.State != store.GuardWatching:
+		return 2
+	}
+	return min(q.Unhandled(), 1)
+}
+
+func (d *Dashboard) overview(w http.ResponseWriter, r *http.Request) error {
+	ctx, cancel := context.WithTimeout(r.Context(), overviewPatience)
+	defer cancel()
+	content := overviewPage{Windows: windows, Window: r.URL.Query().Get("window"), CanAct: canAct(r)}
+	statuses, err := d.Operator.Overview(ctx)
+	if err != nil {
+		return err
+	}
+	for _, status := range statuses {
+		card := queueCard{QueueStatus: status}
+		if card.Chart, err = d.chartOf(ctx, status.QueueID, content.Window); err != nil {
+			return err
+		}
+		if card.Reasons, err = d.Operator.Groups(ctx, store.Filter{Queue: status.FullName()}, store.ByReason, topReasons); err != nil {
+			return err
+		}
+		content.Queues = append(content.Queues, card)
+		content.Unhandled += card.Unhandled()
+		content.Troubled = content.Troubled || card.urgency() > 1
+	}
+	slices.SortStableFunc(content.Queues, func(a, b queueCard) int { return b.urgency() - a.urgency() })
+	if content.Jobs, err = d.Operator.LiveJobs(ctx); err != nil {
+		return err
+	}
+	content.Troubled = content.Troubled || slices.ContainsFunc(content.Jobs, func(j store.Job) bool {
+		return j.InDoubt > 0 || j.State == store.JobIsPaused
+	})
+	d.render(w, r, page{Name: "overview", Section: "overview", Refresh: overviewRefresh, Content: content})
+	return nil
+}
+
+func (d *Dashboard) controlQueue(w http.ResponseWriter, r *http.Request) error {
+	err := readForm(w, r)
+	if err != nil {
+		return err
+	}
+	switch queue, action := r.PostFormValue("queue"), r.PostFormValue("action"); action {
+	case "pass":
+		err = d.Operator.RequestPass(r.Context(), queue, actorOf(r))
+	case "pause", "resume":
+		err = d.Operator.SetPaused(r.Context(), queue, action == "pause", actorOf(r))
+	default:
+		err = store.Invalid("unknown action %q", action)
+	}
+	if err == nil {
+		d.redirect(w, r, "")
+	}
+	return err
+}
