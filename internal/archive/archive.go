@@ -2,13 +2,12 @@
 package archive
 
 import (
+	"boqd/internal/message"
 	"bufio"
 	"fmt"
 	"io"
 	"strings"
 	"time"
-
-	"boqd/internal/message"
 )
 
 // Format is a kind of file.
@@ -81,8 +80,14 @@ type Meta struct {
 // labels gives the text fields that JSONL and CSV share, by name.
 func (m *Meta) labels() [9]label {
 	return [...]label{
-		{"queueManager", m.QueueManager}, {"queue", m.Queue}, {"state", m.State}, {"key", m.Key},
-		{"orderNumber", m.OrderNumber}, {"reason", m.Reason}, {"detail", m.Detail}, {"type", m.Type},
+		{"queueManager", m.QueueManager},
+		{"queue", m.Queue},
+		{"state", m.State},
+		{"key", m.Key},
+		{"orderNumber", m.OrderNumber},
+		{"reason", m.Reason},
+		{"detail", m.Detail},
+		{"type", m.Type},
 		{"application", m.Application},
 	}
 }

@@ -1,6 +1,9 @@
 package archive_test
 
 import (
+	"boqd/internal/archive"
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
 	"bytes"
 	"crypto/sha256"
 	"encoding/csv"
@@ -16,10 +19,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
-
-	"boqd/internal/archive"
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
 )
 
 var lossless = []archive.Format{archive.Dmpmqmsg, archive.JSONL}
@@ -49,7 +48,9 @@ func readFrom(t require.TestingT, file io.Reader) (items []archive.Item) {
 	}
 }
 
-func read(t require.TestingT, file string) []archive.Item { return readFrom(t, strings.NewReader(file)) }
+func read(t require.TestingT, file string) []archive.Item {
+	return readFrom(t, strings.NewReader(file))
+}
 
 func messagesOf(t require.TestingT, file string) (messages []message.Message) {
 	for _, item := range read(t, file) {
@@ -208,13 +209,13 @@ func TestJSONLNeedsOnlyABody(t *testing.T) {
 			{"BODYBASE64": "YQ==", "body": null}
 			{"data": ""}
 			{"body": {"n": 1.0}}
-			{"body": "año", "Descriptor": {"CodedCharSetID": "284"}}`))
+			{"body": "año", "Descriptor": {"CodedCharSetID": "284", "priority": 0.0}}`))
 }
 
 func TestOtherFilesAreRefused(t *testing.T) {
 	for file, why := range map[string]string{
 		"": "is empty", "\ufeff\r\n": "is empty", write(t, archive.CSV): "CSV", "<a/>": "XML", "PK\x03\x04\x00": "binary",
-		`[{"body":"a"}]`: "JSON array", "{\n \"body\": 1\n}": "indented", "hello": "unknown kind",
+		`[{"body":"a"}]`: "JSON array", "{\n \"body\": 1\n}": "indented", "hello": "unknown kind", "* QLOAD\rN\rX 41\r": "bare CR",
 	} {
 		_, err := archive.NewReader(strings.NewReader(file))
 		assert.ErrorContains(t, err, why)

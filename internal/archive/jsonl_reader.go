@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"boqd/internal/message"
 	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
@@ -11,8 +12,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"boqd/internal/message"
 )
 
 var jsonlDefaults = message.NewDescriptor().MQMD()

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"boqd/internal/message"
 	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
@@ -10,8 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"boqd/internal/message"
 )
 
 type jsonlWriter struct {

@@ -93,7 +93,8 @@ func (f field) set(mqmd []byte, kind fieldKind, value []byte) error {
 		return nil
 	}
 	if kind == numberField {
-		n, err := strconv.ParseInt(string(value), 10, 32)
+		// Data frames write a column that has gaps as floats.
+		n, err := strconv.ParseInt(strings.TrimSuffix(string(value), ".0"), 10, 32)
 		if err != nil {
 			return fmt.Errorf("%s must be a whole number of 32 bits", f.name)
 		}

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"boqd/internal/message"
 	"bufio"
 	"bytes"
 	"errors"
@@ -10,8 +11,6 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"boqd/internal/message"
 )
 
 var errTooLarge = errors.New("the message is larger than 100 MiB, the most that IBM MQ carries")
@@ -47,6 +46,8 @@ func NewReader(r io.Reader) (*Reader, error) {
 	firstLine, _, _ := bytes.Cut(start, []byte("\n"))
 	lines := &lineReader{input: input, crlf: bytes.HasSuffix(firstLine, []byte("\r"))}
 	switch {
+	case (dumpStart.Match(start) || jsonlStart.Match(start)) && bytes.ContainsRune(bytes.TrimSpace(firstLine), '\r'):
+		return nil, errors.New("the file's lines end in a bare CR: save it with LF or CRLF")
 	case dumpStart.Match(start):
 		return &Reader{lines: lines, read: readDumpRecord}, nil
 	case jsonlStart.Match(start):

@@ -1,9 +1,8 @@
 package expression
 
 import (
-	"encoding/hex"
-
 	"boqd/internal/message"
+	"encoding/hex"
 )
 
 // Environment holds the names that an expression can use. It is exported only because expr-lang reads it

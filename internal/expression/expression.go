@@ -2,6 +2,7 @@
 package expression
 
 import (
+	"boqd/internal/message"
 	"errors"
 	"fmt"
 	"reflect"
@@ -10,8 +11,6 @@ import (
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
-
-	"boqd/internal/message"
 )
 
 // Reasons that an expression has no result.

@@ -1,6 +1,9 @@
 package expression_test
 
 import (
+	"boqd/internal/expression"
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
 	"fmt"
 	"strings"
 	"sync"
@@ -8,10 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"boqd/internal/expression"
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
 )
 
 const (

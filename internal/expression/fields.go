@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"boqd/internal/message"
 	"errors"
 	"fmt"
 	"math"
@@ -11,8 +12,6 @@ import (
 	"github.com/antchfx/xmlquery"
 	"github.com/antchfx/xpath"
 	"github.com/tidwall/gjson"
-
-	"boqd/internal/message"
 )
 
 // evaluation is one run of a program. A missing field reads as empty text and is noted in missing; the

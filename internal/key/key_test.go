@@ -1,6 +1,9 @@
 package key_test
 
 import (
+	"boqd/internal/key"
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,10 +13,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
-
-	"boqd/internal/key"
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
 )
 
 type generatorFunc func(string) (string, error)

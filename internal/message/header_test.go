@@ -1,6 +1,8 @@
 package message_test
 
 import (
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
 	"bytes"
 	"encoding/binary"
 	"fmt"
@@ -13,9 +15,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
-
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
 )
 
 const big, little = messagetest.BigEndian, messagetest.LittleEndian

@@ -1,15 +1,14 @@
 package message_test
 
 import (
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
 	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
 )
 
 func TestOutline(t *testing.T) {

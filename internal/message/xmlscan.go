@@ -36,6 +36,8 @@ type xmlScanner struct {
 
 // newXMLScanner takes over text: the lexer writes to it, and to the byte after it.
 func newXMLScanner(text []byte) *xmlScanner {
+	// The lexer stops at a NUL anyway, but would copy the whole line into an error.
+	text, _, _ = bytes.Cut(text, []byte{0})
 	input := parse.NewInputBytes(text)
 	return &xmlScanner{input: input, lexer: xml.NewLexer(input), open: make([][]byte, 0, 8)}
 }

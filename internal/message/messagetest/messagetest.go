@@ -3,14 +3,13 @@
 package messagetest
 
 import (
+	"boqd/internal/message"
 	"cmp"
 	"encoding/binary"
 	"fmt"
 	"html"
 	"slices"
 	"strings"
-
-	"boqd/internal/message"
 )
 
 // MQ Encodings, by the byte order of their integers.
