@@ -60,7 +60,7 @@ func TestReadingLeavesTheMessageAlone(t *testing.T) {
 }
 
 func TestOutlineCopiesALargeBodyOnceAtMost(t *testing.T) {
-	filler := strings.Repeat("x", 8<<20)
+	filler := strings.Repeat("x", 1<<20)
 	for _, body := range []string{"<E><a>" + filler + "</a><timestamp>t</timestamp></E>", `{"a":"` + filler + `","timestamp":"t"}`} {
 		for _, ccsid := range []int32{1208, 500} {
 			content := parse(t, messagetest.Recode(messagetest.Text(body), big, ccsid))
@@ -68,7 +68,7 @@ func TestOutlineCopiesALargeBodyOnceAtMost(t *testing.T) {
 			runtime.ReadMemStats(&before)
 			assert.Equal(t, "t", content.Outline().Timestamp)
 			runtime.ReadMemStats(&after)
-			assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(9<<20))
+			assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(len(body)*5/4))
 		}
 	}
 }
