@@ -56,6 +56,10 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.StringVar(&a.env, "env", "", "lay the overlay of this `NAME` over the file, as appsettings.NAME.json")
 	flags.BoolVar(&a.json, "json", false, "write JSON Lines")
 	root.AddCommand(
+		a.runCommand(),
+		a.demoCommand(),
+		a.checkCommand(),
+		a.planCommand(),
 		a.configCommand(),
 		a.statusCommand(),
 		a.listCommand(),

@@ -14,11 +14,12 @@ type Fault struct {
 	Detail string `json:"detail,omitempty"` // the underlying error, as reported
 	Cause  string `json:"cause"`
 	Advice string `json:"advice"`
+	err    error
 }
 
 // New words a fault of the given kind about an object. The underlying error may be nil.
 func New(kind Kind, object string, err error) *Fault {
-	f := &Fault{Kind: kind, Object: object}
+	f := &Fault{Kind: kind, Object: object, err: err}
 	f.Cause, f.Advice = Wordings[kind].About(object)
 	if err != nil {
 		f.Detail = err.Error()
@@ -32,6 +33,8 @@ func (f *Fault) Error() string {
 	}
 	return fmt.Sprintf("%s %s (%s)", f.Cause, f.Advice, f.Detail)
 }
+
+func (f *Fault) Unwrap() error { return f.err }
 
 // Same reports whether two faults, either of which may be nil, are one state of affairs.
 func Same(a, b *Fault) bool {

@@ -46,6 +46,7 @@ func (p Profile) Describer(custom key.Generator) (Describer, error) {
 type Description struct {
 	Facts
 	Content   *message.Content
+	KeyText   string // readable, whatever UseKeyAsIt says
 	HeaderErr error
 	KeyErr    error
 }
@@ -76,8 +77,8 @@ func (d Describer) Describe(m message.Message) Description {
 		return described
 	}
 	described.KeyHash, described.Key = derived.Hash, hex.EncodeToString(derived.Hash[:])
-	if d.useKeyAsIt {
-		described.Key = message.Printable(derived.Text, maxKeyText)
+	if described.KeyText = message.Printable(derived.Text, maxKeyText); d.useKeyAsIt {
+		described.Key = described.KeyText
 	}
 	return described
 }

@@ -1,0 +1,94 @@
+// Package check finds out, before any message moves, whether boqd could do its work.
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"boqd/internal/config"
+	"boqd/internal/fault"
+	"boqd/internal/mq"
+	"boqd/internal/operate"
+	"boqd/internal/store"
+)
+
+// Level is how much a finding matters.
+type Level string
+
+// With a warning boqd works, short of something; with an error it does not.
+const (
+	OK      Level = "ok"
+	Warning Level = "warning"
+	Error   Level = "error"
+)
+
+// Finding is the result of one check.
+type Finding struct {
+	Level   Level  `json:"level"`
+	Subject string `json:"subject"`
+	Text    string `json:"text"`
+	Mend    string `json:"mend,omitempty"`
+	MQSC    string `json:"mqsc,omitempty"`
+}
+
+type checker struct {
+	settings      config.Settings
+	session       *mq.Session
+	siblingAtWork bool
+	findings      []Finding
+}
+
+// Run makes every check that it can. It puts and takes no message.
+func Run(ctx context.Context, settings config.Settings, endpoint mq.Endpoint) []Finding {
+	c := &checker{settings: settings}
+	if err := c.database(ctx); err != nil {
+		c.fault(Error, "database", store.Fault(err))
+	} else {
+		c.ok("database", "It can be written, and its tables are up to date.")
+	}
+	var err error
+	if c.session, err = endpoint.Dial(nil); err != nil {
+		c.fault(Error, "connection", err)
+		return c.findings
+	}
+	defer c.session.Close()
+	c.ok("connection", "Queue manager %s accepts both of boqd's connections.", settings.QueueManagerName)
+	c.queues()
+	return c.findings
+}
+
+func (c *checker) database(ctx context.Context) error {
+	db, err := store.Open(c.settings.DatabaseURL.Reveal())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := db.Migrate(ctx); err != nil {
+		return err
+	}
+	q, err := db.Register(ctx, c.settings.QueueManagerName, c.settings.BackoutQueueName, operate.Profile(c.settings), false)
+	if err == nil {
+		c.siblingAtWork, err = db.SiblingAtWork(ctx, q.QueueID, "")
+	}
+	return err
+}
+
+func (c *checker) ok(subject, format string, args ...any) {
+	c.add(Finding{Level: OK, Subject: subject, Text: fmt.Sprintf(format, args...)})
+}
+
+func (c *checker) add(f Finding) { c.findings = append(c.findings, f) }
+
+func (c *checker) fault(level Level, subject string, err error) {
+	finding := Finding{Level: level, Subject: subject, Text: err.Error()}
+	if f, ok := errors.AsType[*fault.Fault](err); ok {
+		if finding.Text, finding.Mend = f.Cause, f.Advice; f.Detail != "" {
+			finding.Text += " (" + f.Detail + ")"
+		}
+		if f.Kind == fault.QueueMissing {
+			finding.MQSC = fmt.Sprintf("DEFINE QLOCAL('%s')", f.Object)
+		}
+	}
+	c.add(finding)
+}

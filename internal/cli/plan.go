@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"boqd/internal/archive"
+	"boqd/internal/message"
+	"boqd/internal/operate"
+	"boqd/internal/reprocess"
+	"boqd/internal/store"
+)
+
+func (a *app) planCommand() *cobra.Command {
+	var attempts int
+	var ccsid int32
+	cmd := &cobra.Command{
+		Use:   "plan [FILE]",
+		Short: "Report what the next pass would do, changing nothing",
+		Long: "Browse the backout queue and report what the next pass would do, changing nothing in MQ or the database.\n" +
+			"With a FILE, which is a dump, a JSON Lines export or a single body, use neither:\n" +
+			"report what would become of its messages once their delay has passed.",
+		Example: "  boqd plan --config appsettings.yml\n  boqd plan --config appsettings.yml order.xml --attempts 3",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			var plan reprocess.Plan
+			if len(args) == 0 {
+				plan, err = a.planQueue(cmd.Context())
+			} else {
+				plan, err = a.planFile(args[0], max(attempts, 0), ccsid)
+			}
+			if err != nil {
+				return err
+			}
+			return printTable(a, plan.Lines, "OUTCOME MESSAGES RULE REASON SAMPLE_KEYS", func(l reprocess.Line) []any {
+				if l.Queue != "" {
+					l.Reason = "to " + l.Queue
+				}
+				return []any{l.Outcome, l.Messages, cmp.Or(l.Rule, "-"), cmp.Or(l.Reason, "-"), cmp.Or(strings.Join(l.SampleKeys, ", "), "-")}
+			})
+		},
+	}
+	cmd.Flags().IntVar(&attempts, "attempts", 0, "with a FILE, suppose that `N` retries have been made")
+	cmd.Flags().Int32Var(&ccsid, "ccsid", message.NewDescriptor().CodedCharSetID, "with a single body, its `CCSID`")
+	return cmd
+}
+
+func (a *app) planQueue(ctx context.Context) (reprocess.Plan, error) {
+	d, err := a.daemon()
+	if err != nil {
+		return reprocess.Plan{}, err
+	}
+	plan, tick, err := d.Plan(ctx)
+	if err != nil {
+		return plan, err
+	}
+	a.notice("The next pass is at %s.", tick.UTC().Format(time.RFC3339))
+	if plan.Guard.State == store.GuardHolding {
+		a.notice("%s.", reprocess.ReasonGuard)
+	}
+	if plan.Blocked != nil {
+		a.notice("It would be blocked: %s", plan.Blocked)
+	}
+	return plan, nil
+}
+
+func (a *app) planFile(path string, attempts int, ccsid int32) (plan reprocess.Plan, err error) {
+	settings, err := a.settings()
+	if err != nil {
+		return plan, err
+	}
+	describer, err := operate.Profile(settings).Describer(a.keys)
+	if err != nil {
+		return plan, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return plan, err
+	}
+	defer file.Close()
+	add := func(m message.Message) {
+		c := reprocess.Case{Description: describer.Describe(m), Now: time.Now(), Attempts: attempts}
+		plan.Add(reprocess.Decide(&settings, c), c.KeyText)
+	}
+	if isArchive, err := a.eachRecord(file, add); isArchive || err != nil {
+		return plan, err
+	}
+	var body bytes.Buffer
+	if _, err := body.ReadFrom(io.NewSectionReader(file, 0, message.MaxSize+1)); err != nil {
+		return plan, err
+	}
+	if body.Len() > message.MaxSize {
+		return plan, errors.New(path + " is no dump, and too large to be one message")
+	}
+	m := message.Message{Descriptor: message.NewDescriptor(), Data: body.Bytes()}
+	m.Descriptor.CodedCharSetID = ccsid
+	add(m)
+	return plan, nil
+}
+
+// eachRecord visits the messages of a dump or an export. A JSON event looks like JSON Lines, but has no good record.
+func (a *app) eachRecord(file io.Reader, visit func(message.Message)) (isArchive bool, err error) {
+	records, err := archive.NewReader(file)
+	if err != nil {
+		return false, nil
+	}
+	var bad []archive.Item
+	for {
+		item, err := records.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return true, err
+		}
+		if item.Err == nil {
+			isArchive = true
+			visit(item.Message)
+		} else if len(bad) < 20 {
+			bad = append(bad, item)
+		}
+	}
+	for _, item := range bad {
+		if isArchive {
+			a.notice("line %d is left out: %s", item.Line, item.Err)
+		}
+	}
+	return isArchive, nil
+}

@@ -1,0 +1,86 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"boqd/internal/reprocess"
+	"boqd/internal/store"
+)
+
+const coordinateInterval = time.Second
+
+// startChores runs the work that needs no MQ, so that it goes on through an MQ outage or a long pass.
+// Their errors are the database's, which the worker's loop reports.
+func (d *Daemon) startChores(ctx context.Context, running *sync.WaitGroup) {
+	running.Go(func() { d.keepHeartbeat(ctx) })
+	running.Go(func() { every(ctx, coordinateInterval, func() { _ = d.store.Coordinate(ctx) }) })
+	running.Go(func() { every(ctx, reprocess.PollInterval, func() { _ = d.applyJobs(ctx) }) })
+}
+
+func every(ctx context.Context, interval time.Duration, chore func()) {
+	for ; ctx.Err() == nil; sleep(ctx, interval) {
+		chore()
+	}
+}
+
+func (d *Daemon) keepHeartbeat(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.health.changed:
+		case <-time.After(min(store.HeartbeatInterval, max(time.Until(d.Settings.Schedule.Next(time.Now())), time.Second))):
+		}
+		d.health.report(partCalls, d.watchdog.Hung())
+		_ = d.heartbeat(ctx)
+	}
+}
+
+func (d *Daemon) heartbeat(ctx context.Context) error {
+	return d.store.Heartbeat(ctx, d.worker.QueueID, store.Instance{
+		ID: d.worker.Instance, NextPassAt: d.Settings.Schedule.Next(time.Now()),
+		Fault: cmp.Or(d.health.fault(partCalls), d.health.fault(partConnection), d.health.fault(partDatabase)),
+	})
+}
+
+// applyJobs runs the queue's discards, and any hold, release or restore whose command did not finish it.
+func (d *Daemon) applyJobs(ctx context.Context) error {
+	jobs, err := d.store.LiveJobs(ctx)
+	for _, job := range jobs {
+		if job.QueueID == d.worker.QueueID && job.State == store.Running && job.Kind != store.Replay && job.Kind != store.Import {
+			err = errors.Join(err, d.store.ApplyJob(ctx, job.ID))
+		}
+	}
+	return err
+}
+
+// expireOnSchedule looks often, rather than sleeping until the hour, so that it makes up a missed night.
+func (d *Daemon) expireOnSchedule(ctx context.Context) {
+	var failing bool
+	for ; ctx.Err() == nil; sleep(ctx, min(time.Minute, time.Until(d.Settings.ExpirySchedule.Next(time.Now())))) {
+		err := d.expireIfDue(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			d.Logger.Error("expiry failed, and is tried again every minute", "error", err)
+		}
+		failing = err != nil
+	}
+}
+
+func (d *Daemon) expireIfDue(ctx context.Context) error {
+	q, err := d.store.Queue(ctx, d.worker.QueueID)
+	if err != nil {
+		return err
+	}
+	if now := time.Now(); !q.LastExpiryAt.IsZero() && q.LastExpiryAt.Before(now.Add(time.Hour)) && d.Settings.ExpirySchedule.Next(q.LastExpiryAt.Local()).After(now) {
+		return nil
+	}
+	expired, err := d.store.Expire(ctx, q.QueueID)
+	if expired != (store.Expired{}) {
+		d.Logger.Info("expired", "entries", expired.Entries, "messages", expired.Messages)
+	}
+	return err
+}

@@ -1,0 +1,201 @@
+// Package daemon runs one backout queue: its schedule, its connections, its chores and its web server.
+package daemon
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"boqd/internal/config"
+	"boqd/internal/key"
+	"boqd/internal/metrics"
+	"boqd/internal/mq"
+	"boqd/internal/mq/mqi"
+	"boqd/internal/operate"
+	"boqd/internal/reprocess"
+	"boqd/internal/store"
+	"boqd/internal/webhook"
+)
+
+// shutdownGrace keeps an exit within ten seconds. Exiting without MQDISC backs out the batch in hand.
+const shutdownGrace = 8 * time.Second
+
+// Options are what a daemon is made of.
+type Options struct {
+	Settings  config.Settings // valid
+	Connect   mqi.Connect
+	Keys      key.Generator // or nil
+	Logger    *slog.Logger
+	Simulated bool // the queue manager is not a real one
+}
+
+// Daemon is one instance. Use it for one call of Run, Once or Plan.
+type Daemon struct {
+	Options
+	store    *store.Store
+	worker   *reprocess.Worker
+	metrics  *metrics.Metrics
+	health   *health
+	watchdog mq.Watchdog
+	session  *mq.Session
+	closing  *mq.Session // could not be backed out yet
+}
+
+// New connects to nothing yet, so that a daemon can start while its surroundings are down.
+func New(options Options) (*Daemon, error) {
+	d := &Daemon{Options: options}
+	settings := &d.Settings
+	describer, err := operate.Profile(*settings).Describer(options.Keys)
+	if err != nil {
+		return nil, err
+	}
+	if d.store, err = store.Open(settings.DatabaseURL.Reveal()); err != nil {
+		return nil, err
+	}
+	host, _ := os.Hostname() // only for people to tell instances apart
+	d.Logger = options.Logger.With("queue", settings.BackoutQueueName)
+	d.health = newHealth(d.Logger)
+	d.metrics = metrics.New(d.store, settings.QueueManagerName, settings.BackoutQueueName)
+	d.worker = &reprocess.Worker{
+		Settings: settings, Store: d.store, Describer: describer, Logger: d.Logger, Replayed: d.metrics.ObserveReplay,
+		Instance: host + "-" + strings.ToLower(rand.Text()[:6]),
+	}
+	return d, nil
+}
+
+// Endpoint turns settings into the way to their queue.
+func Endpoint(s config.Settings, connect mqi.Connect) mq.Endpoint {
+	return mq.Endpoint{
+		Connect: connect, TokenFile: s.TokenFile, BackoutQueue: s.BackoutQueueName, RequestQueue: s.QueueName,
+		Options: mqi.ConnectOptions{
+			QueueManager: s.QueueManagerName, Channel: s.Channel, ConnectionName: s.ConnectionInfo, CCDTURL: s.CCDTURL,
+			ApplName: "boqd", User: s.User, Password: s.Password.Reveal(),
+			CipherSpec: s.TLS.CipherSpec, PeerName: s.TLS.PeerName, CertificateLabel: s.TLS.CertificateLabel,
+			KeyRepository: s.TLS.KeyRepository, KeyRepositoryPassword: s.TLS.KeyRepositoryPassword.Reveal(),
+		},
+	}
+}
+
+// Run works until ctx ends, through any outage. It serves the dashboard on listener, unless that is nil.
+func (d *Daemon) Run(ctx context.Context, listener net.Listener) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var running sync.WaitGroup
+	var serveErr error
+	if listener != nil {
+		server, err := d.webServer(listener)
+		if err != nil {
+			return errors.Join(err, listener.Close(), d.store.Close())
+		}
+		running.Go(func() {
+			serveErr = serve(ctx, server, listener)
+			stop(serveErr)
+		})
+	}
+	return d.withinGrace(ctx, func() error {
+		if d.awaitDatabase(ctx) {
+			d.startChores(ctx, &running)
+			running.Go(func() { d.expireOnSchedule(ctx) })
+			running.Go(func() {
+				webhook.Run(ctx, d.store, d.worker.QueueID, d.Settings.Webhooks, d.dashboardURL(), d.Logger)
+			})
+			d.work(ctx)
+		}
+		running.Wait()
+		return serveErr
+	})
+}
+
+// withinGrace runs work and tidies up, but does not wait long for that once ctx has ended.
+func (d *Daemon) withinGrace(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() {
+		err := work()
+		_ = d.disconnect() // if it cannot back out, exiting does
+		if d.worker.QueueID != 0 {
+			_ = d.store.Leave(context.WithoutCancel(ctx), d.worker.QueueID, d.worker.Instance) // else it lapses by itself
+		}
+		done <- errors.Join(err, d.store.Close())
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(shutdownGrace):
+		d.Logger.Warn("stopping without waiting longer; MQ backs out any batch in hand")
+		return nil
+	}
+}
+
+// prepareDatabase migrates, and publishes this queue's settings.
+func (d *Daemon) prepareDatabase(ctx context.Context) error {
+	if err := d.store.Migrate(ctx); err != nil {
+		return err
+	}
+	q, err := d.store.Register(ctx, d.Settings.QueueManagerName, d.Settings.BackoutQueueName, operate.Profile(d.Settings), true)
+	if err != nil {
+		return fmt.Errorf("register queue: %w", err)
+	}
+	if err := webhook.Subscribe(ctx, d.store, q.QueueID, d.Settings.Webhooks); err != nil {
+		return err
+	}
+	d.worker.QueueID = q.QueueID
+	return d.heartbeat(ctx)
+}
+
+func (d *Daemon) awaitDatabase(ctx context.Context) bool {
+	for retry := (backoff{}); ctx.Err() == nil; {
+		err := d.prepareDatabase(ctx)
+		if ctx.Err() != nil {
+			break
+		}
+		if d.health.report(partDatabase, reprocess.FaultOf(err)); err == nil {
+			d.health.prepared.Store(true)
+			return true
+		}
+		sleep(ctx, retry.after(nil))
+	}
+	return false
+}
+
+// connect keeps the session that it has.
+func (d *Daemon) connect() (err error) {
+	if d.session != nil {
+		return nil
+	}
+	if err := d.disconnect(); err != nil {
+		return err
+	}
+	d.session, err = Endpoint(d.Settings, d.Connect).Dial(&d.watchdog)
+	return err
+}
+
+func (d *Daemon) disconnect() (err error) {
+	if d.session != nil {
+		d.session, d.closing = nil, d.session
+	}
+	if d.closing != nil {
+		if err = d.closing.Close(); err == nil {
+			d.closing = nil
+		}
+	}
+	return err
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

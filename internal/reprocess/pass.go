@@ -1,0 +1,265 @@
+package reprocess
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"boqd/internal/fault"
+	"boqd/internal/mq"
+	"boqd/internal/store"
+)
+
+// ErrNotWanted means that, with the lock held, a pass turned out not to be needed.
+var ErrNotWanted = errors.New("the pass is no longer wanted")
+
+// Result is what a pass did. Blocked is a fault that held retries back without ending the pass.
+type Result struct {
+	store.PassSummary
+	Blocked *fault.Fault
+}
+
+// hands are the part of a pass that changes things. A plan is a pass with other hands.
+type hands interface {
+	room(*mq.Destination) (mq.Room, error)
+	// move and park do a leading part of items, mark those as carried or gone, and return their number.
+	move(to *mq.Destination, items []*item, async *bool) (int, error)
+	park(items []*item) (int, error)
+	// close ends a batch.
+	close(items []*item, changes store.Changes) error
+	// between is other work's chance between two batches.
+	between() error
+}
+
+// pass is one sweep of the queue. One connection browses the next batch and loads its entries,
+// while the other carries this one out, and the one before is being written down.
+type pass struct {
+	*shift
+	*ledger
+	Result
+	hands       hands
+	paused      bool
+	guard       store.Guard
+	probes      map[store.Hash]bool
+	interrupted interrupted
+	horizon     time.Duration // until the pass after next
+	retriesLeft int
+	blocked     map[string]bool // destinations that take no more in this pass, so that order is kept
+	stuck       map[fault.Kind]*fault.Fault
+	recording   *task
+}
+
+// Pass makes one pass whose "now" is tick, if wanted, which may be nil, agrees once the lock is held.
+// Cancelling ctx ends it after the batch in hand.
+func (w *Worker) Pass(ctx context.Context, session *mq.Session, tick time.Time, wanted func(store.Queue) bool) (result Result, err error) {
+	started := time.Now()
+	err = w.onShift(ctx, session, func(s *shift) error {
+		if wanted != nil && !wanted(s.lease.Queue) {
+			return ErrNotWanted
+		}
+		if err := s.lease.BeginPass(s.ctx, tick); err != nil {
+			return err
+		}
+		p := s.newPass(s.lease.Queue, s.lease.Queue.Epoch, tick)
+		p.hands = &carrier{pass: p}
+		err := p.run()
+		p.Seconds = time.Since(started).Seconds()
+		err = p.publish(err)
+		result = p.Result
+		return err
+	})
+	return result, err
+}
+
+func (s *shift) newPass(q store.Queue, epoch int64, tick time.Time) *pass {
+	tick = tick.Truncate(time.Millisecond) // as the store keeps it
+	next := s.Settings.Schedule.Next(tick)
+	afterNext := s.Settings.Schedule.Next(next)
+	p := &pass{
+		shift: s, ledger: newLedger(epoch, tick, s.refreshAll), paused: q.Paused, guard: q.Guard, horizon: afterNext.Sub(tick),
+		retriesLeft: retryAllowance(s.Settings.MaxRetriesPerSecond, afterNext.Sub(next)),
+		blocked:     map[string]bool{}, stuck: map[fault.Kind]*fault.Fault{},
+	}
+	p.At = tick.UTC()
+	return p
+}
+
+func (p *pass) run() (err error) {
+	if p.Depth, err = p.session.Depth(); err != nil {
+		return err
+	}
+	if _, err := p.destination("", mq.ForMoves); mq.ConnectionLost(err) {
+		return err
+	} else if err != nil {
+		p.block("", err)
+	}
+	if p.QueueID != 0 {
+		takings, err := p.Store.Unconfirmed(p.ctx, p.QueueID)
+		if err != nil {
+			return err
+		}
+		p.interrupted = newInterrupted(takings)
+	}
+	if err := p.consultGuard(); err != nil {
+		return err
+	}
+	browser, err := p.session.Browse()
+	if err != nil {
+		return err
+	}
+	defer browser.Close()
+	err = p.sweep(&sweep{shift: p.shift, browser: browser})
+	return cmp.Or(err, p.recording.wait())
+}
+
+// sweep goes on until it has met as many messages as were there at the start. While a message may
+// be owed an interrupted row it looks on to the very end, because later arrivals can fill the count.
+func (p *pass) sweep(source *sweep) error {
+	var next batch
+	var browsing *task
+	defer func() { _ = browsing.wait() }()
+	unmet := p.Depth
+	prefetch := func() bool {
+		limit, earlier := p.Settings.BrowseBatchSize, p.recording
+		if len(p.interrupted) == 0 {
+			limit = min(limit, unmet)
+		}
+		if limit > 0 {
+			browsing = start(func() (err error) {
+				next, err = source.next(limit, earlier)
+				return err
+			})
+		}
+		return limit > 0
+	}
+	for more := prefetch(); more; {
+		if err := browsing.wait(); err != nil || p.stopping() {
+			return err
+		}
+		b := next
+		b.items = p.admit(b.items, &unmet)
+		more = !b.last && prefetch()
+		if err := p.carryOut(b); err != nil {
+			return err
+		}
+	}
+	p.Complete = !p.stopping()
+	return nil
+}
+
+// admit counts messages towards the pass's end. Past it, only those with an interrupted row are kept.
+func (p *pass) admit(items []*item, unmet *int) (admitted []*item) {
+	for _, it := range items {
+		it.rowID = p.interrupted.claim(it)
+		it.bounce = it.rowID == 0 && p.isBounce(it)
+		if it.rowID != 0 || *unmet > 0 {
+			admitted = append(admitted, it)
+		}
+		if !it.bounce && *unmet > 0 {
+			*unmet--
+		}
+	}
+	return admitted
+}
+
+func (p *pass) carryOut(b batch) error {
+	p.turnPage()
+	for _, it := range b.items {
+		p.open(it, b.entries)
+		it.Decision = p.decide(it)
+		it.Content = nil
+	}
+	err := p.retryAll(b.items)
+	if err == nil {
+		err = p.parkAll(b.items)
+	}
+	// What was committed before an error is still written down.
+	retried := p.Retried
+	for _, it := range b.items {
+		p.note(it)
+		p.count(it)
+	}
+	changes := p.changes()
+	changes.Retried = p.Retried - retried
+	if err = cmp.Or(err, p.hands.close(b.items, changes)); err != nil {
+		return err
+	}
+	return p.hands.between()
+}
+
+func (p *pass) decide(it *item) Decision {
+	switch {
+	case it.unreadable != nil:
+		p.stuck[fault.MessageUnreadable] = it.unreadable
+		return Decision{Outcome: Wait, Reason: ReasonUnreadable}
+	case it.rowID != 0:
+		return Decision{Outcome: DeadLetter, Reason: ReasonInterrupted}
+	}
+	c := Case{Description: it.Description, Now: p.now, Expiring: it.expiresWithin(p.horizon)}
+	c.Attempts, c.WaitFrom = p.standing(it.entry)
+	switch {
+	case it.bounce:
+		c.Freeze = ReasonBounce
+	case p.paused:
+		c.Freeze = ReasonPaused
+	case p.guard.State == store.GuardHolding && !p.probes[it.KeyHash]:
+		c.Hold = ReasonGuard
+	}
+	return Decide(p.Settings, c)
+}
+
+func (p *pass) count(it *item) {
+	switch {
+	case it.Outcome == Wait:
+		p.Waiting++
+		if e := it.entry; e != nil && (p.OldestWaiting.IsZero() || e.FirstSeenAt.Before(p.OldestWaiting)) {
+			p.OldestWaiting = e.FirstSeenAt.UTC()
+		}
+	case !it.carried || it.Reason == ReasonInterrupted:
+	case it.Outcome == Retry:
+		p.Retried++
+	case it.Outcome == Poison:
+		p.Poison++
+	case it.Outcome == DeadLetter:
+		p.DeadLetter++
+	case it.Outcome == Discard:
+		p.Discarded++
+	}
+}
+
+func (p *pass) block(destination string, err error) {
+	p.blocked[destination] = true
+	p.Blocked = cmp.Or(p.Blocked, FaultOf(err))
+}
+
+// publish confirms the rows that no message came for, and records how the pass ended.
+func (p *pass) publish(failure error) error {
+	p.Complete = p.Complete && failure == nil
+	end := store.PassEnd{RequestQueue: p.session.RequestQueue, Guard: p.guard}
+	if p.Complete {
+		// A message that cannot be read may be the one that a row is waiting for.
+		if p.stuck[fault.MessageUnreadable] == nil {
+			failure = p.lease.Record(p.ctx, store.Changes{Confirm: p.interrupted.unclaimed()})
+		}
+		for _, kind := range []fault.Kind{fault.MessageUnreadable, fault.MessageUnstorable} {
+			p.notice(cmp.Or(p.stuck[kind], fault.New(kind, p.Settings.BackoutQueueName, nil)), p.stuck[kind] != nil)
+		}
+		if end.GoneBefore = p.staleBefore; p.Waiting == 0 {
+			end.GoneBefore = p.now.Add(time.Millisecond)
+		}
+	}
+	if failure == nil {
+		p.Depth, failure = p.session.Depth()
+	}
+	// A lost connection is this instance's trouble, not the queue's.
+	if end.Fault = p.Blocked; failure != nil && !mq.ConnectionLost(failure) {
+		end.Fault = FaultOf(failure)
+	}
+	end.Pass, end.Notices = p.PassSummary, p.currentNotices()
+	waitingKeys, err := p.lease.EndPass(p.ctx, end)
+	if err == nil && p.Complete {
+		p.refreshAll = waitingKeys > p.Waiting
+	}
+	return cmp.Or(failure, err)
+}

@@ -1,0 +1,223 @@
+package reprocess
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"boqd/internal/fault"
+	"boqd/internal/message"
+	"boqd/internal/mq"
+	"boqd/internal/store"
+)
+
+// replay is one turn of a replay job.
+type replay struct {
+	*shift
+	job    *store.Job
+	to     *mq.Destination
+	forget func([]store.Hash) // tells a pass in progress whose budgets have ended
+}
+
+// replayTurn sends one batch of a job.
+func (s *shift) replayTurn(job *store.Job, forget func([]store.Hash)) (err error) {
+	s.lastJob = job.ID
+	limit := min(store.MaxUnitOfWork, cmp.Or(job.Options.Rate, math.MaxInt))
+	if job.State != store.Running {
+		s.postpone(job.ID, nil)
+		return s.Store.CoordinateJob(s.ctx, job.ID)
+	}
+	if job.Options.Trial > 0 && !job.TrialOver {
+		allowed, err := s.trialLimit(job)
+		if limit = min(limit, allowed); err != nil || limit <= 0 {
+			return err
+		}
+	}
+	r := replay{shift: s, job: job, forget: forget}
+	var room mq.Room
+	if r.to, err = s.destination(job.Options.To, mq.ForReplays); err == nil {
+		room, err = r.to.Room(s.Settings.MaxQueueFillPercent)
+	}
+	if err != nil {
+		return s.holdJob(job, err)
+	}
+	maxBytes := store.MaxAllOrNoneBytes
+	if !job.Options.AllOrNone {
+		limit, maxBytes = min(limit, room.Messages), int(s.Settings.MaxBatchBytes)
+	}
+	members, err := s.Store.NextOutgoing(s.ctx, job.ID, 0, limit, maxBytes)
+	started := s.Store.Now()
+	switch {
+	case err != nil:
+		return err
+	case len(members) == 0:
+		s.postpone(job.ID, nil)
+		return s.Store.CoordinateJob(s.ctx, job.ID)
+	case job.Options.AllOrNone:
+		err = r.sendAllOrNone(members, room)
+	default:
+		err = r.sendEach(members)
+	}
+	switch {
+	case errors.Is(err, store.ErrJobStopped):
+		return nil
+	case isPutError(err) || mq.OutOfResources(err) || FaultOf(err) != nil && FaultOf(err).Kind == fault.FillLimit:
+		return s.holdJob(job, err)
+	case err == nil && job.Options.Rate > 0:
+		return s.lease.DelayJob(s.ctx, job.ID, started.Add(time.Duration(len(members))*time.Second/time.Duration(job.Options.Rate)), "", true)
+	}
+	return err
+}
+
+// unsendable says why a member cannot even be put, if it cannot.
+func unsendable(member store.Outgoing) string {
+	if member.Missing {
+		return "Its row is no longer in the database"
+	}
+	if _, err := member.Message.WithoutDeadLetterHeader(); err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
+func firstUnsendable(members []store.Outgoing) int {
+	return slices.IndexFunc(members, func(m store.Outgoing) bool { return unsendable(m) != "" })
+}
+
+func (r replay) fail(member store.Outgoing, reason string) error {
+	return r.lease.FailMembers(r.ctx, *r.job, member.ID, member.ID, reason)
+}
+
+func (r replay) sendEach(members []store.Outgoing) error {
+	for async := true; len(members) > 0 && !r.stopping(); {
+		sendable := members
+		if bad := firstUnsendable(members); bad >= 0 {
+			sendable = members[:bad]
+		}
+		var done int
+		var err error
+		if len(sendable) == 0 {
+			done, err = 1, r.fail(members[0], unsendable(members[0]))
+		} else if done, err = r.commitSome(len(sendable), &async, r.attempt(sendable)); mq.BlamesMessage(err) {
+			done, err = 1, r.fail(members[0], refusal(err))
+		} else if err == nil {
+			err = r.settleBatches()
+		}
+		if err != nil {
+			return err
+		}
+		members = members[done:]
+	}
+	return nil
+}
+
+func (r replay) sendAllOrNone(members []store.Outgoing, room mq.Room) error {
+	failAll := func(reason string) error {
+		return r.lease.FailMembers(r.ctx, *r.job, members[0].ID, members[len(members)-1].ID, reason)
+	}
+	switch bad := firstUnsendable(members); {
+	case bad >= 0:
+		return r.fail(members[bad], unsendable(members[bad]))
+	case len(members) > room.Capacity:
+		return failAll("The destination cannot hold all of these at once within MaxQueueFillPercent")
+	case len(members) > room.Messages:
+		return r.to.FillLimit()
+	}
+	reached, err := r.attempt(members)(len(members), false)
+	switch {
+	case err == nil:
+		return r.settleBatches()
+	case mq.BlamesMessage(err) && reached < len(members):
+		return r.fail(members[reached], refusal(err))
+	case mq.OutOfResources(err):
+		return failAll("The queue manager cannot take all of these in one unit of work: " + FaultOf(err).Detail)
+	}
+	return err
+}
+
+// attempt records a batch, puts it with its receipt, and settles it.
+// If the commit is in doubt the batch stays recorded, and the next shift looks for the receipt.
+func (r replay) attempt(members []store.Outgoing) attempt {
+	return func(n int, async bool) (reached int, err error) {
+		b := store.ReplayBatch{JobID: r.job.ID, FirstID: members[0].ID, LastID: members[n-1].ID, HasReceipt: true, QueueManager: r.session.ManagerID}
+		_, _ = rand.Read(b.Receipt[:]) // never fails
+		keys := make([]store.Hash, n)
+		for i := range keys {
+			keys[i] = members[i].KeyHash
+		}
+		if err := r.lease.BeginBatch(r.ctx, b, keys); err != nil {
+			return n, err
+		}
+		r.forget(keys)
+		err = r.lock.Unit(async, func(u *mq.Unit) error {
+			if err := r.putReceipt(u, b, keys); err != nil {
+				return err
+			}
+			for ; reached < n; reached++ {
+				m, _ := members[reached].Message.WithoutDeadLetterHeader()
+				if r.job.Options.NoExpiry {
+					m.Descriptor.Expiry = message.NoExpiry
+				}
+				if err := u.Put(r.to, m); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		switch {
+		case mq.InDoubt(err):
+			return reached, err
+		case err != nil:
+			if settleErr := r.lease.SettleBatch(r.ctx, b, store.Pending); settleErr != nil && !mq.ConnectionLost(err) {
+				return reached, settleErr
+			}
+			return reached, err
+		}
+		if r.Replayed != nil {
+			r.Replayed(n)
+		}
+		return n, r.lease.SettleBatch(r.ctx, b, store.Succeeded)
+	}
+}
+
+// putReceipt goes on without one if the backout queue will not take it, having first recorded that.
+func (r replay) putReceipt(u *mq.Unit, b store.ReplayBatch, keys []store.Hash) error {
+	err := u.PutReceipt(r.lease.Queue.UID, b.Receipt)
+	if err != nil && (!isPutError(err) || mq.OutOfResources(err)) {
+		return err
+	}
+	if r.notice(fault.New(fault.NoReceipts, r.Settings.BackoutQueueName, err), err != nil); err == nil {
+		return nil
+	}
+	b.HasReceipt = false
+	return r.lease.BeginBatch(r.ctx, b, keys)
+}
+
+// settleBatches learns from receipts what became of interrupted batches, and then removes every receipt.
+// With the lock held no unit of work is open, so a receipt that is not there was never committed.
+func (s *shift) settleBatches() error {
+	batches, err := s.Store.UnsettledBatches(s.ctx, s.QueueID)
+	if err != nil {
+		return err
+	}
+	receipts, err := s.lock.Receipts(s.lease.Queue.UID)
+	if err != nil {
+		return err
+	}
+	for _, b := range batches {
+		outcome := store.Pending
+		if _, arrived := receipts[b.Receipt]; arrived {
+			outcome = store.Succeeded
+		} else if !b.HasReceipt || b.QueueManager != s.session.ManagerID {
+			outcome = store.InDoubt
+		}
+		if err := s.lease.SettleBatch(s.ctx, b, outcome); err != nil {
+			return err
+		}
+		s.Logger.Info("interrupted replay batch settled", "job", b.JobID, "outcome", outcome)
+	}
+	return s.lock.RemoveReceipts(receipts)
+}
