@@ -72,9 +72,26 @@ func (d *Dashboard) protected() http.Handler {
 	router.Route(root, func(pages chi.Router) {
 		pages.Use(middleware.GetHead)
 		pages.Get("/", d.handle(d.overview))
+		for _, state := range listedStates {
+			pages.Get("/"+string(state), d.handle(d.list(state)))
+		}
+		pages.Get("/search", d.handle(d.list("")))
+		pages.Get("/messages/{id}", d.handle(d.message))
+		pages.Get("/messages/{id}/{part:(body|data)}", d.handle(d.download))
+		pages.Get("/jobs", d.handle(d.jobs))
+		pages.Get("/jobs/{id}", d.handle(d.job))
+		pages.Get("/audit", d.handle(d.audit))
+		pages.Get("/settings", d.settings)
 
 		acts := pages.With(d.guard.RequireOperator)
 		acts.Post("/queues", d.handle(d.controlQueue))
+		acts.Get("/confirm", d.handle(d.confirm))
+		acts.Post("/confirm", d.handle(d.act))
+		acts.Get("/messages/{id}/edit", d.handle(d.edit))
+		acts.Post("/messages/{id}/edit", d.handle(d.edit))
+		acts.Post("/jobs/{id}", d.handle(d.controlJob))
+		acts.Get("/import", d.handle(d.importForm))
+		acts.Post("/import", d.handle(d.importFile))
 	})
 	return router
 }

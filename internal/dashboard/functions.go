@@ -5,9 +5,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
+	"boqd/internal/message"
 	"boqd/internal/mq/mqi"
 )
 
@@ -27,12 +29,15 @@ func (l *language) functions(base string) template.FuncMap {
 		"base":   func() string { return base },
 		"static": func(name string) string { return base + "/static/" + name + "?v=" + version },
 
-		"instant":  func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
-		"utc":      func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
-		"size":     func(bytes int) string { return humanize.IBytes(uint64(bytes)) },
-		"mqReason": func(code int) string { return mqi.Reason(code).String() },
-		"percent":  percent,
-		"sentence": sentence,
+		"instant":   func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
+		"utc":       func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
+		"size":      func(bytes int) string { return humanize.IBytes(uint64(bytes)) },
+		"mqReason":  func(code int) string { return mqi.Reason(code).String() },
+		"idText":    idText,
+		"int":       func(n int32) int { return int(n) },
+		"printable": func(text string) string { return message.Printable(text, len(text)*utf8.UTFMax) },
+		"percent":   percent,
+		"sentence":  sentence,
 	}
 }
 

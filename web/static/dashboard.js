@@ -71,6 +71,12 @@ function followTicks(form) {
   addEventListener("pageshow", () => update());
 }
 
+// A browser cannot show the server's refusal of an upload that it is still sending.
+function checkSize(input) {
+  const limit = document.getElementById(input.getAttribute("aria-describedby")).textContent;
+  input.addEventListener("change", () => input.setCustomValidity(input.files[0]?.size > input.dataset.maxBytes ? limit : ""));
+}
+
 // patch changes only what differs, so focus, selection and typed text stay where they are.
 function patch(shown, fresh) {
   if (shown.nodeName !== fresh.nodeName) return shown.replaceWith(fresh);
@@ -125,6 +131,7 @@ const main = document.querySelector("main");
 showLocalTimes(main);
 document.querySelectorAll("form.filter").forEach(typeLocalTimes);
 document.querySelectorAll("form:has([data-tick-all])").forEach(followTicks);
+document.querySelectorAll("[data-max-bytes]").forEach(checkSize);
 const current = document.querySelector(".side [aria-current]");
 if (current) current.parentElement.scrollLeft = current.offsetLeft - innerWidth / 3;
 keepFresh(main);

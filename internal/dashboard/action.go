@@ -1,0 +1,80 @@
+package dashboard
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"boqd/internal/store"
+)
+
+// action is something to do to the messages of a filter: a kind of job, or an export.
+type action string
+
+const (
+	replay  = action(store.Replay)
+	discard = action(store.Discard)
+	restore = action(store.Restore)
+	hold    = action(store.Hold)
+	release = action(store.Release)
+	export  = action("export")
+)
+
+func (a action) String() string { return string(a) }
+
+// actionsOn lists what can be done to messages in a state, the likeliest first.
+func actionsOn(state store.State) []action {
+	switch state {
+	case store.Waiting:
+		return []action{export}
+	case store.Replayed:
+		return []action{export, hold, release}
+	case store.Discarded:
+		return []action{restore, export, hold, release}
+	}
+	return []action{replay, discard, export, hold, release}
+}
+
+func actionsOnRow(row store.Row) []action {
+	pointless := release
+	if row.Held {
+		pointless = hold
+	}
+	return slices.DeleteFunc(actionsOn(row.State), func(a action) bool { return a == pointless })
+}
+
+// replayForm is the part of a form that says where and how to replay.
+type replayForm struct {
+	Options      store.JobOptions
+	RequestQueue string   // its name, if there is only one
+	Others       []string // the other destinations
+	WithExpiry   int
+}
+
+// offer lists the destinations of the given queues. The store checks the one that is chosen.
+func (f *replayForm) offer(queues ...store.Queue) {
+	for _, queue := range queues {
+		f.Others = append(f.Others, queue.AllowedQueues...)
+	}
+	slices.Sort(f.Others)
+	f.Others = slices.Compact(f.Others)
+	if len(queues) == 1 {
+		f.RequestQueue, f.Others = queues[0].RequestQueue, append(f.Others, queues[0].Queue)
+	}
+}
+
+func jobOptionsIn(r *http.Request) (store.JobOptions, error) {
+	options := store.JobOptions{To: r.PostForm.Get("to"), NoExpiry: r.PostForm.Has("no_expiry"), AllOrNone: r.PostForm.Has("all_or_none")}
+	var problem error
+	for name, field := range map[string]*int{"rate": &options.Rate, "trial": &options.Trial, "trial_wait": &options.TrialWaitSeconds} {
+		text := strings.TrimSpace(r.PostForm.Get(name))
+		number, err := strconv.Atoi(text)
+		if err == nil {
+			*field = number
+		} else if text != "" {
+			problem = store.Invalid("%q is not a whole number", text)
+		}
+	}
+	return options, problem
+}
