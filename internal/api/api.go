@@ -2,6 +2,9 @@
 package api
 
 import (
+	"boqd/internal/access"
+	"boqd/internal/config"
+	"boqd/internal/operate"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -13,10 +16,6 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/dustin/go-humanize"
 	"github.com/go-chi/chi/v5"
-
-	"boqd/internal/access"
-	"boqd/internal/config"
-	"boqd/internal/operate"
 )
 
 const root = "/api/v1"

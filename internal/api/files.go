@@ -1,6 +1,8 @@
 package api
 
 import (
+	"boqd/internal/archive"
+	"boqd/internal/store"
 	"context"
 	"fmt"
 	"io"
@@ -10,9 +12,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5/middleware"
-
-	"boqd/internal/archive"
-	"boqd/internal/store"
 )
 
 const (

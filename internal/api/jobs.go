@@ -1,11 +1,10 @@
 package api
 
 import (
-	"context"
-	"net/http"
-
 	"boqd/internal/operate"
 	"boqd/internal/store"
+	"context"
+	"net/http"
 )
 
 type newJob struct {

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"boqd/internal/access"
+	"boqd/internal/store"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,9 +10,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/dustin/go-humanize"
-
-	"boqd/internal/access"
-	"boqd/internal/store"
 )
 
 // Refuse answers an API request that the guard turned away.

@@ -1,10 +1,9 @@
 package api
 
 import (
+	"boqd/internal/store"
 	"context"
 	"time"
-
-	"boqd/internal/store"
 )
 
 // ByQueue is the path of one queue.

@@ -1,9 +1,8 @@
 package api
 
 import (
-	"context"
-
 	"boqd/internal/store"
+	"context"
 )
 
 type eventList struct {

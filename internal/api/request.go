@@ -1,6 +1,9 @@
 package api
 
 import (
+	"boqd/internal/access"
+	"boqd/internal/operate"
+	"boqd/internal/store"
 	"context"
 	"fmt"
 	"net/http"
@@ -9,10 +12,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
-
-	"boqd/internal/access"
-	"boqd/internal/operate"
-	"boqd/internal/store"
 )
 
 type requestKey struct{}

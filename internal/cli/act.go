@@ -1,13 +1,12 @@
 package cli
 
 import (
+	"boqd/internal/operate"
+	"boqd/internal/store"
 	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
-
-	"boqd/internal/operate"
-	"boqd/internal/store"
 )
 
 func (a *app) replayCommand() *cobra.Command {

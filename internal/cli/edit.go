@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"boqd/internal/message"
+	"boqd/internal/store"
 	"context"
 	"fmt"
 	"io"
@@ -8,9 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"boqd/internal/message"
-	"boqd/internal/store"
 )
 
 func (a *app) editCommand() *cobra.Command {
@@ -20,7 +19,7 @@ func (a *app) editCommand() *cobra.Command {
 		Long: `Replay a copy of a parked message with a new body.
 
 The body is written in the message's own CCSID, behind its own headers. The original is kept as discarded, and the two are linked.`,
-		Example: "  boqd show 42 --json | jq -j .body.text > body.xml\n  boqd edit 42 --body body.xml --wait",
+		Example: "  boqd edit 42 --body corrected.xml --wait",
 		Args:    oneArgument,
 	}
 	path := cmd.Flags().String("body", "", "read the new body, in UTF-8, from this `FILE`, or from stdin with -")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"boqd/internal/archive"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +10,6 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-
-	"boqd/internal/archive"
 )
 
 func (a *app) exportCommand() *cobra.Command {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"boqd/internal/operate"
+	"boqd/internal/store"
 	"errors"
 	"fmt"
 	"net/url"
@@ -9,9 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"boqd/internal/operate"
-	"boqd/internal/store"
 )
 
 // filterFlags are the flags that choose messages. Ids are the command's arguments.

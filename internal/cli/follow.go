@@ -1,14 +1,13 @@
 package cli
 
 import (
+	"boqd/internal/store"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-
-	"boqd/internal/store"
 )
 
 const pollInterval = 300 * time.Millisecond

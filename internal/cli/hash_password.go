@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"boqd/internal/access"
 	"bufio"
 	"context"
 	"errors"
@@ -9,8 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-
-	"boqd/internal/access"
 )
 
 func (a *app) hashPasswordCommand() *cobra.Command {

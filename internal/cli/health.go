@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"boqd/internal/config"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -10,8 +11,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"boqd/internal/config"
 )
 
 func (a *app) healthCommand() *cobra.Command {

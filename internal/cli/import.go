@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"boqd/internal/operate"
+	"boqd/internal/store"
 	"cmp"
 	"context"
 	"errors"
@@ -8,9 +10,6 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-
-	"boqd/internal/operate"
-	"boqd/internal/store"
 )
 
 func (a *app) importCommand() *cobra.Command {

@@ -1,14 +1,13 @@
 package cli
 
 import (
+	"boqd/internal/store"
 	"errors"
 	"math"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"boqd/internal/store"
 )
 
 const replaySection = "Replay flags"

@@ -1,13 +1,12 @@
 package cli
 
 import (
+	"boqd/internal/store"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
-
-	"boqd/internal/store"
 )
 
 func (a *app) jobsCommand() *cobra.Command {

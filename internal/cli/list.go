@@ -1,14 +1,13 @@
 package cli
 
 import (
+	"boqd/internal/message"
+	"boqd/internal/store"
 	"cmp"
 	"context"
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"boqd/internal/message"
-	"boqd/internal/store"
 )
 
 func (a *app) listCommand() *cobra.Command {

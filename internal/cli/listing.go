@@ -1,11 +1,10 @@
 package cli
 
 import (
+	"boqd/internal/store"
 	"math"
 
 	"github.com/spf13/cobra"
-
-	"boqd/internal/store"
 )
 
 const noLimit = math.MaxInt32 - 1

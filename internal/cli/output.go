@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"boqd/internal/message"
 	"bufio"
 	"bytes"
 	"encoding/json"
@@ -18,8 +19,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
-
-	"boqd/internal/message"
 )
 
 // print writes one result: value with --json, or else the sentence.

@@ -1,12 +1,11 @@
 package cli
 
 import (
+	"boqd/internal/store"
 	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
-
-	"boqd/internal/store"
 )
 
 func (a *app) pauseCommand() *cobra.Command {

@@ -2,15 +2,14 @@
 package cli
 
 import (
+	"boqd/internal/config"
+	"boqd/internal/key"
 	"context"
 	"fmt"
 	"io"
 	"log/slog"
 
 	"github.com/spf13/cobra"
-
-	"boqd/internal/config"
-	"boqd/internal/key"
 )
 
 // Process is all that a command sees of its surroundings.

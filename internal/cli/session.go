@@ -1,15 +1,14 @@
 package cli
 
 import (
+	"boqd/internal/operate"
+	"boqd/internal/store"
 	"context"
 	"fmt"
 	"os"
 	"os/user"
 
 	"github.com/spf13/cobra"
-
-	"boqd/internal/operate"
-	"boqd/internal/store"
 )
 
 // session is the open database of an operator's command.

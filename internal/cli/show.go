@@ -1,14 +1,13 @@
 package cli
 
 import (
+	"boqd/internal/operate"
 	"context"
 	"encoding/hex"
 	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
-
-	"boqd/internal/operate"
 )
 
 func (a *app) showCommand() *cobra.Command {

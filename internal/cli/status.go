@@ -1,12 +1,11 @@
 package cli
 
 import (
+	"boqd/internal/store"
 	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
-
-	"boqd/internal/store"
 )
 
 func (a *app) statusCommand() *cobra.Command {

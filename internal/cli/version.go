@@ -1,12 +1,11 @@
 package cli
 
 import (
+	"boqd/internal/mq/ibm"
 	"runtime"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
-
-	"boqd/internal/mq/ibm"
 )
 
 // Version is set at link time, with -X boqd/internal/cli.Version=VERSION.

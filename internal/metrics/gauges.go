@@ -1,13 +1,12 @@
 package metrics
 
 import (
+	"boqd/internal/store"
 	"context"
 	"errors"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-
-	"boqd/internal/store"
 )
 
 // readTimeout is well inside Prometheus's own, so that a hung database shows as down.

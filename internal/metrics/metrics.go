@@ -2,13 +2,12 @@
 package metrics
 
 import (
+	"boqd/internal/store"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-
-	"boqd/internal/store"
 )
 
 // Metrics counts what this instance does, and reads the state of its queue at each scrape.

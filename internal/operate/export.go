@@ -1,13 +1,12 @@
 package operate
 
 import (
-	"context"
-	"errors"
-	"io"
-
 	"boqd/internal/archive"
 	"boqd/internal/message"
 	"boqd/internal/store"
+	"context"
+	"errors"
+	"io"
 )
 
 // Export streams the matching messages, oldest first, and returns their number.

@@ -1,6 +1,8 @@
 package operate
 
 import (
+	"boqd/internal/archive"
+	"boqd/internal/store"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -8,9 +10,6 @@ import (
 	"os"
 
 	"golang.org/x/sync/errgroup"
-
-	"boqd/internal/archive"
-	"boqd/internal/store"
 )
 
 const importChunkBytes = 4 << 20

@@ -1,14 +1,13 @@
 package webhook
 
 import (
+	"boqd/internal/message"
+	"boqd/internal/store"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
-
-	"boqd/internal/message"
-	"boqd/internal/store"
 )
 
 type payload struct {

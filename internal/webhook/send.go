@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"boqd/internal/config"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -11,8 +12,6 @@ import (
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
-
-	"boqd/internal/config"
 )
 
 // send posts one payload. Its error never quotes the URL.

@@ -2,6 +2,8 @@
 package webhook
 
 import (
+	"boqd/internal/config"
+	"boqd/internal/store"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -9,9 +11,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"boqd/internal/config"
-	"boqd/internal/store"
 )
 
 const (
