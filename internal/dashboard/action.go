@@ -23,25 +23,39 @@ const (
 
 func (a action) String() string { return string(a) }
 
-// actionsOn lists what can be done to messages in a state, the likeliest first.
-func actionsOn(state store.State) []action {
-	switch state {
-	case store.Waiting:
+// guardAction lets a viewer export, which only reads, and keeps every other action for operators.
+func (d *Dashboard) guardAction(next http.Handler) http.Handler {
+	guarded := d.guard.RequireOperator(next)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if actionIn(r) == export {
+			next.ServeHTTP(w, r)
+		} else {
+			guarded.ServeHTTP(w, r)
+		}
+	})
+}
+
+func actionIn(r *http.Request) action { return action(r.URL.Query().Get("action")) }
+
+// actionsOn lists what the viewer can do to messages in a state, the likeliest first.
+func actionsOn(r *http.Request, state store.State) []action {
+	switch {
+	case state == store.Waiting || !canAct(r):
 		return []action{export}
-	case store.Replayed:
+	case state == store.Replayed:
 		return []action{export, hold, release}
-	case store.Discarded:
+	case state == store.Discarded:
 		return []action{restore, export, hold, release}
 	}
 	return []action{replay, discard, export, hold, release}
 }
 
-func actionsOnRow(row store.Row) []action {
+func actionsOnRow(r *http.Request, row store.Row) []action {
 	pointless := release
 	if row.Held {
 		pointless = hold
 	}
-	return slices.DeleteFunc(actionsOn(row.State), func(a action) bool { return a == pointless })
+	return slices.DeleteFunc(actionsOn(r, row.State), func(a action) bool { return a == pointless })
 }
 
 // replayForm is the part of a form that says where and how to replay.

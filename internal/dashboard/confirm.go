@@ -31,7 +31,7 @@ func (confirmPage) MaxUnitOfWork() int    { return store.MaxUnitOfWork }
 
 func requestIn(r *http.Request) (p confirmPage, err error) {
 	query := r.URL.Query()
-	p.Action = action(query.Get("action"))
+	p.Action = actionIn(r)
 	if p.Filter, err = operate.ParseFilter(query); err != nil {
 		return p, err
 	}

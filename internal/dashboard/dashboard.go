@@ -82,11 +82,11 @@ func (d *Dashboard) protected() http.Handler {
 		pages.Get("/jobs/{id}", d.handle(d.job))
 		pages.Get("/audit", d.handle(d.audit))
 		pages.Get("/settings", d.settings)
+		pages.With(d.guardAction).Get("/confirm", d.handle(d.confirm))
+		pages.With(d.guardAction).Post("/confirm", d.handle(d.act))
 
 		acts := pages.With(d.guard.RequireOperator)
 		acts.Post("/queues", d.handle(d.controlQueue))
-		acts.Get("/confirm", d.handle(d.confirm))
-		acts.Post("/confirm", d.handle(d.act))
 		acts.Get("/messages/{id}/edit", d.handle(d.edit))
 		acts.Post("/messages/{id}/edit", d.handle(d.edit))
 		acts.Post("/jobs/{id}", d.handle(d.controlJob))

@@ -66,9 +66,7 @@ func (d *Dashboard) list(state store.State) func(http.ResponseWriter, *http.Requ
 		p.Terms = termsOf(filter, p.Here)
 		filter.State = cmp.Or(state, filter.State)
 		p.Filter, p.Confirm, p.GroupBy = filter, d.address("/confirm", operate.FilterValues(filter)), store.Dimension(query.Get("group"))
-		if canAct(r) {
-			p.Actions = actionsOn(filter.State)
-		}
+		p.Actions = actionsOn(r, filter.State)
 		if err := d.fill(r.Context(), &p, here); err != nil {
 			return err
 		}

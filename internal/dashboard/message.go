@@ -76,10 +76,8 @@ func (d *Dashboard) message(w http.ResponseWriter, r *http.Request) error {
 		p.Headers = append(p.Headers, shown)
 	}
 	p.Properties, p.PropertiesCut = shownProperties(content.Properties())
-	if canAct(r) {
-		p.Actions = actionsOnRow(row)
-		p.CanEdit = p.Actions[0] == replay
-	}
+	p.Actions = actionsOnRow(r, row)
+	p.CanEdit = p.Actions[0] == replay
 	d.render(w, r, page{Name: "message", Section: string(row.State), Content: p})
 	return nil
 }
