@@ -10,6 +10,7 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 
 	"boqd/internal/access"
+	"boqd/internal/api"
 	"boqd/internal/config"
 	"boqd/internal/operate"
 )
@@ -69,6 +70,7 @@ func (d *Dashboard) protected() http.Handler {
 	router.NotFound(d.handle(notFound))
 	router.MethodNotAllowed(d.handle(notFound))
 	router.Handle("/", http.RedirectHandler(d.guard.Prefix()+root, http.StatusSeeOther))
+	router.Handle("/api/v1/*", api.New(d.Operator, d.Settings, d.guard, d.Logger))
 	router.Route(root, func(pages chi.Router) {
 		pages.Use(middleware.GetHead)
 		pages.Get("/", d.handle(d.overview))

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"boqd/internal/access"
+	"boqd/internal/api"
 	"boqd/internal/fault"
 	"boqd/internal/store"
 )
@@ -63,6 +64,10 @@ func statusOf(problem error) int {
 func notFound(http.ResponseWriter, *http.Request) error { return store.ErrNotFound }
 
 func (d *Dashboard) refuse(w http.ResponseWriter, r *http.Request, cause access.Cause) {
+	if access.IsAPI(r) {
+		api.Refuse(w, r, cause)
+		return
+	}
 	d.render(w, r, page{Name: "error", Status: cause.Status(), Content: errorPage{Refusal: cause}})
 }
 
