@@ -73,5 +73,5 @@ func (a *app) preview(ctx context.Context, s session, request store.JobRequest) 
 		return err
 	}
 	a.noticeExpiry(request.Kind, request.Options, p.WithExpiry)
-	return a.print(p, "Would %s %d of %d matching messages.", request.Kind, p.Eligible, p.Matched)
+	return a.print(p, "Would %s %d of %s.", request.Kind, p.Eligible, count(p.Matched, "matching message"))
 }

@@ -50,7 +50,7 @@ The formats dmpmqmsg and jsonl are lossless, and import reads them. They are not
 		return a.print(struct {
 			Messages int    `json:"messages"`
 			File     string `json:"file"`
-		}{total, *path}, "Exported %d messages to %s.", total, *path)
+		}{total, *path}, "Exported %s to %s.", count(total, "message"), *path)
 	})
 	return cmd
 }

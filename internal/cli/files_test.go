@@ -30,7 +30,7 @@ func TestAnExportIsPrivateAndCanBeImported(t *testing.T) {
 	require.Len(t, jobs, 2)
 	assert.Equal(t, []any{store.Replay, 2}, []any{jobs[1].Kind, jobs[1].Total})
 	assert.Equal(t, c.ok("show", "2", "--raw"), other.ok("show", "2", "--raw"))
-	assert.Contains(t, other.ok("import", path, "--replay"), "imported 0 messages into A.BOQ; 2 were there already")
+	assert.Contains(t, other.ok("import", path, "--replay"), "imported 0 messages into A.BOQ; 2 there already")
 	other.fails("need --replay", "import", path, "--rate", "5")
 }
 
@@ -55,7 +55,7 @@ func (firstWord) GenerateKeyFor(body string) (string, error) { return strings.Fi
 func TestImportNamesBadLinesAndGoesOn(t *testing.T) {
 	c := newConsole(t, storetest.SQLite)
 	c.keys, c.stdin = firstWord{}, "\ufeff{\"body\":\"P1 a\"}\r\n{\"body\":\r\n{\"body\":\"P2 b\"}\r\n"
-	assert.Contains(t, c.fails("1 records could not be imported", "import", "-").stderr, "line 2: ")
+	assert.Contains(t, c.fails("1 record could not be imported", "import", "-").stderr, "line 2: ")
 	assert.Len(t, c.orders(), 2)
 	assert.Len(t, c.orders("--key", "P2"), 1, "the program's own key generator applies")
 }

@@ -18,7 +18,7 @@ func (a *app) reportJobs(ctx context.Context, s session, jobs []store.Job, wait 
 	for _, job := range jobs {
 		a.noticeExpiry(job.Kind, job.Options, job.WithExpiry)
 		if job.Skipped > 0 {
-			a.notice("Job %d leaves out %d matching messages: each is in another job, handled already, or not yet confirmed.", job.ID, job.Skipped)
+			a.notice("Job %d leaves out %s: in another job, handled already, or not yet confirmed.", job.ID, count(job.Skipped, "matching message"))
 		}
 		if status, err := s.Status(ctx, job.QueueID); err == nil && !job.Ended() && status.State == store.NoInstance {
 			a.notice("No daemon is running for %s: job %d waits for boqd run.", job.FullName(), job.ID)
@@ -88,11 +88,11 @@ func (a *app) follow(ctx context.Context, s session, job store.Job) (store.Job, 
 func shortfall(j store.Job) error {
 	switch {
 	case j.State == store.JobInDoubt:
-		return fmt.Errorf("job %d cannot tell whether %d messages went out: find out, then run boqd jobs resolve %[1]d", j.ID, j.InDoubt)
+		return fmt.Errorf("job %d cannot tell whether %s went out: find out, then run boqd jobs resolve %[1]d", j.ID, count(j.InDoubt, "message"))
 	case j.State == store.JobIsPaused:
 		return fmt.Errorf("job %d is %s: run boqd jobs resume %[1]d, or cancel it", j.ID, stateOf(j))
 	case j.Succeeded < j.Total:
-		return fmt.Errorf("%d messages of job %d did not succeed: see boqd jobs show %[2]d", j.Total-j.Succeeded, j.ID)
+		return fmt.Errorf("%s of job %d did not succeed: see boqd jobs show %[2]d", count(j.Total-j.Succeeded, "message"), j.ID)
 	}
 	return nil
 }

@@ -38,7 +38,8 @@ Running it again on the same file stores and replays only what is missing.`,
 		if err := eachFailure(ctx, s, job, func(m store.Member) { a.notice("%s: %s", placeOf(m), m.Reason) }); err != nil {
 			return err
 		}
-		err = a.print(job, "Job %d imported %d messages into %s; %d were there already, %d failed.", job.ID, job.Succeeded, job.Queue, job.Skipped, job.Failed)
+		err = a.print(job, "Job %d imported %s into %s; %d there already, %d failed.",
+			job.ID, count(job.Succeeded, "message"), job.Queue, job.Skipped, job.Failed)
 		if err == nil && *replay {
 			var jobs []store.Job
 			if jobs, err = s.ReplayImported(ctx, imported, flags.options, *by); err == nil {
@@ -46,7 +47,7 @@ Running it again on the same file stores and replays only what is missing.`,
 			}
 		}
 		if job.Failed > 0 {
-			err = errors.Join(fmt.Errorf("%d records could not be imported", job.Failed), err)
+			err = errors.Join(fmt.Errorf("%s could not be imported", count(job.Failed, "record")), err)
 		}
 		return err
 	})

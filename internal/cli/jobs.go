@@ -53,7 +53,7 @@ func (a *app) jobControlCommand(name, short string, control func(session, contex
 func (a *app) jobResolveCommand() *cobra.Command {
 	var sent, notSent bool
 	cmd := a.jobControlCommand("resolve", "Say whether a job's in-doubt messages reached their queue",
-		func(s session, ctx context.Context, id int64, by store.Actor) error { //nolint:revive // the order of a method expression
+		func(s session, ctx context.Context, id int64, by store.Actor) error {
 			if sent == notSent {
 				return errors.New("give either --sent or --not-sent")
 			}

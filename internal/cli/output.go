@@ -18,6 +18,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/term"
 )
 
@@ -126,6 +127,9 @@ func writeJSON(w io.Writer, value any) error {
 	_, err = w.Write(append(append(line, rest...), '\n'))
 	return err
 }
+
+// count writes a number with its noun, as in "1 message" and "2 messages".
+func count(n int, noun string) string { return fmt.Sprint(n, " ", english.PluralWord(n, noun, "")) }
 
 func printable(text string) string { return message.Printable(text, math.MaxInt) }
 

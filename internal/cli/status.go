@@ -48,7 +48,7 @@ func warnings(q store.QueueStatus) (lines []string) {
 		lines = append(lines, fmt.Sprintf("The outage guard is holding retries back: %d of %d came back.", q.Guard.Returned, q.Guard.Sample))
 	}
 	if q.Expiring > 0 {
-		lines = append(lines, fmt.Sprintf("%d unhandled messages expire within a week.", q.Expiring))
+		lines = append(lines, fmt.Sprintf("%s will expire within a week.", count(q.Expiring, "unhandled message")))
 	}
 	return lines
 }

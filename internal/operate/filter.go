@@ -19,7 +19,7 @@ type Parameter struct {
 // FilterParameters lists what ParseFilter reads.
 var FilterParameters = []Parameter{
 	{"id", "message ids, separated by commas", func(f *store.Filter) any { return &f.IDs }},
-	{"state", "poison, dead-letter, waiting, replayed, discarded, or any parked one with any", func(f *store.Filter) any { return &f.State }},
+	{"state", "poison, dead-letter, waiting, replayed, discarded, or any (every parked state)", func(f *store.Filter) any { return &f.State }},
 	{"queue", "a backout queue, as QUEUE or QUEUE@QMGR", func(f *store.Filter) any { return &f.Queue }},
 	{"key", "a key's text or hash, or an order number", func(f *store.Filter) any { return &f.Key }},
 	{"search", "a key, order number, MsgId or CorrelId", func(f *store.Filter) any { return &f.Search }},
@@ -147,8 +147,5 @@ func CheckReach(f store.Filter, all bool) error {
 	if len(FilterValues(narrowing)) > 0 || f.Origin != nil || all && f.State != "" {
 		return nil
 	}
-	return ErrTooWide
+	return store.Invalid("give ids or a filter; to act on every message in a state, give both all and state")
 }
-
-// ErrTooWide is CheckReach's refusal.
-var ErrTooWide = store.Invalid("give ids or a filter; to act on every message in a state, give both all and state")
