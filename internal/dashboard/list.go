@@ -84,9 +84,11 @@ func (d *Dashboard) fill(ctx context.Context, p *listPage, here address) (err er
 	}
 	if f := p.Filter; !p.IsWaiting() && p.Name == "search" && f.Search+f.Key != "" {
 		waiting := store.Filter{State: store.Waiting, Queue: f.Queue, Search: f.Search, Key: f.Key}
-		if p.AlsoWaiting, _, err = d.Operator.Count(ctx, waiting); err != nil {
+		found, err := d.Operator.List(ctx, waiting, store.Paging{Limit: store.MaxUnitOfWork})
+		if err != nil {
 			return err
 		}
+		p.AlsoWaiting = len(found.Rows)
 	}
 	if p.GroupBy != "" && p.Filter.Text == "" {
 		p.Groups, err = d.Operator.Groups(ctx, p.Filter, p.GroupBy, maxGroups)

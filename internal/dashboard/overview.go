@@ -32,6 +32,9 @@ type queueCard struct {
 	Reasons []store.Group
 }
 
+// Name is the queue's own name, without its queue manager's.
+func (q queueCard) Name() string { return q.Queue.Queue }
+
 // Unhandled counts the parked messages that await a decision.
 func (q queueCard) Unhandled() int { return q.Poison + q.DeadLetter }
 
