@@ -55,8 +55,8 @@ debian_package() {
 		Priority: optional
 		Depends: $depends
 		Provides: boqd
-		Conflicts: boqd
-		Replaces: boqd
+		Conflicts: boqd-ibmmq, boqd-nomq
+		Replaces: boqd-ibmmq, boqd-nomq
 		Description: retries and parks the messages on an IBM MQ backout queue
 		 $support
 	EOF
