@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"boqd/internal/config"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -10,8 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"boqd/internal/config"
 )
 
 // container stands a directory in for the image's file system.

@@ -1,6 +1,8 @@
 package deploy
 
 import (
+	"boqd/internal/metrics"
+	"boqd/internal/store/storetest"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
@@ -12,9 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
-
-	"boqd/internal/metrics"
-	"boqd/internal/store/storetest"
 )
 
 const (
