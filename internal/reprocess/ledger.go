@@ -104,7 +104,7 @@ func (l *ledger) isBounce(it *item) bool {
 func (l *ledger) note(it *item) {
 	e := it.entry
 	switch {
-	case e == nil || it.Reason == ReasonInterrupted:
+	case e == nil:
 		return
 	case it.carried && it.Outcome == Retry:
 		l.retried[l.shortHash(it)] = struct{}{}
@@ -113,7 +113,7 @@ func (l *ledger) note(it *item) {
 			e.RetryTimes = append(slices.Clone(e.RetryTimes[max(len(e.RetryTimes)+1-keptRetryTimes, 0):]), l.now)
 		}
 		e.Waiting = false
-	case it.carried:
+	case it.stored:
 		e.EndedIn, e.Waiting = l.epoch, false // the store did the same along with the row
 		return
 	case it.Outcome != Wait:

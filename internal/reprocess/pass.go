@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"boqd/internal/fault"
 	"boqd/internal/mq"
+	"boqd/internal/mq/mqi"
 	"boqd/internal/store"
 )
 
@@ -23,11 +25,11 @@ type Result struct {
 // hands are the part of a pass that changes things. A plan is a pass with other hands.
 type hands interface {
 	room(*mq.Destination) (mq.Room, error)
-	// move and park do a leading part of items, mark those as carried or gone, and return their number.
+	// move and park do a leading part of items, mark those that were still there as carried, and return their number.
 	move(to *mq.Destination, items []*item, async *bool) (int, error)
 	park(items []*item) (int, error)
-	// close ends a batch.
-	close(items []*item, changes store.Changes) error
+	// close takes note of items that are dealt with, and of their bookkeeping.
+	close(items []*item, changes store.Changes)
 	// between is other work's chance between two batches.
 	between() error
 }
@@ -42,12 +44,15 @@ type pass struct {
 	paused      bool
 	guard       store.Guard
 	probes      map[store.Hash]bool
-	interrupted interrupted
 	horizon     time.Duration // until the pass after next
 	retriesLeft int
 	blocked     map[string]bool // destinations that take no more in this pass, so that order is kept
 	stuck       map[fault.Kind]*fault.Fault
 	recording   *task
+
+	backedOut      backedOut
+	unseenBackouts bool // an earlier pass may have left some that this one has not met
+	takenOver      map[mqi.Token]bool
 }
 
 // Pass makes one pass whose "now" is tick, if wanted, which may be nil, agrees once the lock is held.
@@ -80,12 +85,17 @@ func (s *shift) newPass(q store.Queue, epoch int64, tick time.Time) *pass {
 		shift: s, ledger: newLedger(epoch, tick, s.refreshAll), paused: q.Paused, guard: q.Guard, horizon: afterNext.Sub(tick),
 		retriesLeft: retryAllowance(s.Settings.MaxRetriesPerSecond, afterNext.Sub(next)),
 		blocked:     map[string]bool{}, stuck: map[fault.Kind]*fault.Fault{},
+		backedOut: backedOut{}, unseenBackouts: q.Backouts, takenOver: map[mqi.Token]bool{},
 	}
 	p.At = tick.UTC()
 	return p
 }
 
 func (p *pass) run() (err error) {
+	defer func() { err = cmp.Or(err, p.recording.wait()) }()
+	if err := p.recover(); err != nil {
+		return err
+	}
 	if p.Depth, err = p.session.Depth(); err != nil {
 		return err
 	}
@@ -93,13 +103,6 @@ func (p *pass) run() (err error) {
 		return err
 	} else if err != nil {
 		p.block("", err)
-	}
-	if p.QueueID != 0 {
-		takings, err := p.Store.Unconfirmed(p.ctx, p.QueueID)
-		if err != nil {
-			return err
-		}
-		p.interrupted = newInterrupted(takings)
 	}
 	if err := p.consultGuard(); err != nil {
 		return err
@@ -109,36 +112,38 @@ func (p *pass) run() (err error) {
 		return err
 	}
 	defer browser.Close()
-	err = p.sweep(&sweep{shift: p.shift, browser: browser})
-	return cmp.Or(err, p.recording.wait())
+	return p.sweep(&sweep{shift: p.shift, browser: browser})
 }
 
-// sweep goes on until it has met as many messages as were there at the start. While a message may
-// be owed an interrupted row it looks on to the very end, because later arrivals can fill the count.
+// sweep goes on until it has met as many messages as were there at the start.
 func (p *pass) sweep(source *sweep) error {
 	var next batch
 	var browsing *task
 	defer func() { _ = browsing.wait() }()
 	unmet := p.Depth
 	prefetch := func() bool {
-		limit, earlier := p.Settings.BrowseBatchSize, p.recording
-		if len(p.interrupted) == 0 {
-			limit = min(limit, unmet)
-		}
-		if limit > 0 {
+		if limit, earlier := min(p.Settings.BrowseBatchSize, unmet), p.recording; limit > 0 {
 			browsing = start(func() (err error) {
 				next, err = source.next(limit, earlier)
 				return err
 			})
 		}
-		return limit > 0
+		return unmet > 0
 	}
 	for more := prefetch(); more; {
 		if err := browsing.wait(); err != nil || p.stopping() {
 			return err
 		}
 		b := next
-		b.items = p.admit(b.items, &unmet)
+		for _, it := range b.items {
+			if it.bounce = p.isBounce(it); !it.bounce {
+				unmet--
+			}
+			if it.descriptor.BackoutCount > 0 {
+				p.backedOut.add(it)
+			}
+		}
+		b.items = slices.DeleteFunc(b.items, func(it *item) bool { return p.takenOver[it.Token] })
 		more = !b.last && prefetch()
 		if err := p.carryOut(b); err != nil {
 			return err
@@ -146,21 +151,6 @@ func (p *pass) sweep(source *sweep) error {
 	}
 	p.Complete = !p.stopping()
 	return nil
-}
-
-// admit counts messages towards the pass's end. Past it, only those with an interrupted row are kept.
-func (p *pass) admit(items []*item, unmet *int) (admitted []*item) {
-	for _, it := range items {
-		it.rowID = p.interrupted.claim(it)
-		it.bounce = it.rowID == 0 && p.isBounce(it)
-		if it.rowID != 0 || *unmet > 0 {
-			admitted = append(admitted, it)
-		}
-		if !it.bounce && *unmet > 0 {
-			*unmet--
-		}
-	}
-	return admitted
 }
 
 func (p *pass) carryOut(b batch) error {
@@ -182,19 +172,16 @@ func (p *pass) carryOut(b batch) error {
 	}
 	changes := p.changes()
 	changes.Retried = p.Retried - retried
-	if err = cmp.Or(err, p.hands.close(b.items, changes)); err != nil {
+	if p.hands.close(b.items, changes); err != nil {
 		return err
 	}
 	return p.hands.between()
 }
 
 func (p *pass) decide(it *item) Decision {
-	switch {
-	case it.unreadable != nil:
+	if it.unreadable != nil {
 		p.stuck[fault.MessageUnreadable] = it.unreadable
 		return Decision{Outcome: Wait, Reason: ReasonUnreadable}
-	case it.rowID != 0:
-		return Decision{Outcome: DeadLetter, Reason: ReasonInterrupted}
 	}
 	c := Case{Description: it.Description, Now: p.now, Expiring: it.expiresWithin(p.horizon)}
 	c.Attempts, c.WaitFrom = p.standing(it.entry)
@@ -216,7 +203,7 @@ func (p *pass) count(it *item) {
 		if e := it.entry; e != nil && (p.OldestWaiting.IsZero() || e.FirstSeenAt.Before(p.OldestWaiting)) {
 			p.OldestWaiting = e.FirstSeenAt.UTC()
 		}
-	case !it.carried || it.Reason == ReasonInterrupted:
+	case !it.carried:
 	case it.Outcome == Retry:
 		p.Retried++
 	case it.Outcome == Poison:
@@ -233,15 +220,11 @@ func (p *pass) block(destination string, err error) {
 	p.Blocked = cmp.Or(p.Blocked, FaultOf(err))
 }
 
-// publish confirms the rows that no message came for, and records how the pass ended.
+// publish records how the pass ended.
 func (p *pass) publish(failure error) error {
 	p.Complete = p.Complete && failure == nil
-	end := store.PassEnd{RequestQueue: p.session.RequestQueue, Guard: p.guard}
+	end := store.PassEnd{RequestQueue: p.session.RequestQueue, Guard: p.guard, Backouts: !p.Complete || len(p.backedOut) > 0}
 	if p.Complete {
-		// A message that cannot be read may be the one that a row is waiting for.
-		if p.stuck[fault.MessageUnreadable] == nil {
-			failure = p.lease.Record(p.ctx, store.Changes{Confirm: p.interrupted.unclaimed()})
-		}
 		for _, kind := range []fault.Kind{fault.MessageUnreadable, fault.MessageUnstorable} {
 			p.notice(cmp.Or(p.stuck[kind], fault.New(kind, p.Settings.BackoutQueueName, nil)), p.stuck[kind] != nil)
 		}

@@ -83,15 +83,16 @@ func (f *forecaster) move(to *mq.Destination, items []*item, _ *bool) (int, erro
 }
 
 func (f *forecaster) park(items []*item) (int, error) {
-	markCarried(items)
+	for _, it := range items {
+		it.carried = true
+	}
 	return len(items), nil
 }
 
-func (f *forecaster) close(items []*item, _ store.Changes) error {
+func (f *forecaster) close(items []*item, _ store.Changes) {
 	for _, it := range items {
 		f.plan.Add(it.Decision, it.KeyText)
 	}
-	return nil
 }
 
 func (f *forecaster) between() error { return nil }

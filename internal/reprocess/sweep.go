@@ -19,10 +19,10 @@ type item struct {
 	bodyLength int
 	unreadable *fault.Fault
 	entry      *store.Entry // nil without a key
-	rowID      int64        // the row of an interrupted park, which this message takes over
+	row        store.Taking // of an interrupted park, which this message takes over
 	bounce     bool
+	stored     bool // its row is committed, which ends its key's budget
 	carried    bool // its outcome is committed in MQ
-	gone       bool // it had expired or been cleared when it was to be taken
 }
 
 func (it *item) keyed() bool { return it.unreadable == nil && it.KeyErr == nil }
@@ -33,9 +33,10 @@ func (it *item) expiresWithin(d time.Duration) bool {
 
 // fingerprint is all of a message that a backout leaves as it was. Properties are left out,
 // since the queue manager may lay them out anew.
-func fingerprint(d message.Descriptor, body store.Hash) store.Hash {
+func (it *item) fingerprint() store.Hash {
+	d := it.descriptor
 	d.BackoutCount, d.Expiry = 0, 0
-	return sha256.Sum256(append(d.MQMD(), body[:]...))
+	return sha256.Sum256(append(d.MQMD(), it.BodyHash[:]...))
 }
 
 // batch is consecutive messages, with the entries that the store had for their keys.

@@ -10,6 +10,11 @@ import (
 // and reached is the index of the message that was in hand, or n if none was.
 type attempt func(n int, async bool) (reached int, err error)
 
+// finalError is a failure after which nothing may be tried again.
+type finalError struct{ error }
+
+func (e *finalError) Unwrap() error { return e.error }
+
 // commitSome commits a leading part of n messages: all of them if it can. MQ has no savepoints,
 // so after a failure it does again what came before the culprit. It fails only if the first message
 // cannot be done, or nothing can.
@@ -24,6 +29,8 @@ func (s *shift) commitSome(n int, async *bool, try attempt) (done int, err error
 		switch {
 		case err == nil:
 			return n, nil
+		case errors.As(err, new(*finalError)):
+			return 0, err
 		case *async && (putFailed || mq.OutOfResources(err)):
 			*async = false
 		case mq.OutOfResources(err) && n > 1:

@@ -45,7 +45,7 @@ func (l *Lease) write(ctx context.Context, body func(*txn) error) error {
 // BeginPass marks a tick as served.
 func (l *Lease) BeginPass(ctx context.Context, tick time.Time) error {
 	return l.write(ctx, func(tx *txn) error {
-		tx.exec(`UPDATE queue SET last_tick = ?, pass_requested = false WHERE id = ?`, tick, tx.queueID)
+		tx.exec(`UPDATE queue SET last_tick = ?, pass_requested = false, backouts = true WHERE id = ?`, tick, tx.queueID)
 		return nil
 	})
 }
@@ -86,6 +86,7 @@ type PassEnd struct {
 	Pass         PassSummary
 	RequestQueue string
 	Guard        Guard
+	Backouts     bool // as in Queue
 	Fault        *fault.Fault
 	Notices      []*fault.Fault
 	// GoneBefore, unless zero, says that every entry still on the queue has been seen since then.
@@ -95,8 +96,8 @@ type PassEnd struct {
 // EndPass publishes a pass's outcome, and returns how many keys are recorded as waiting.
 func (l *Lease) EndPass(ctx context.Context, end PassEnd) (waitingKeys int, err error) {
 	return waitingKeys, l.write(ctx, func(tx *txn) error {
-		tx.exec(`UPDATE queue SET last_pass = ?, request_queue = ?, guard = ?, notices = ? WHERE id = ?`,
-			jsonText(end.Pass), end.RequestQueue, jsonText(end.Guard), jsonText(end.Notices), tx.queueID)
+		tx.exec(`UPDATE queue SET last_pass = ?, request_queue = ?, guard = ?, notices = ?, backouts = ? WHERE id = ?`,
+			jsonText(end.Pass), end.RequestQueue, jsonText(end.Guard), jsonText(end.Notices), end.Backouts, tx.queueID)
 		if end.Pass.Complete {
 			tx.exec(`UPDATE queue SET last_complete_at = ? WHERE id = ?`, end.Pass.At, tx.queueID)
 		}

@@ -11,6 +11,8 @@ type Taking struct {
 	Fingerprint  Hash
 	Token        [16]byte
 	BackoutCount int32
+	// BackedOutTwins is how many identical messages stayed on the queue with a BackoutCount above zero.
+	BackedOutTwins int
 }
 
 // Parking is a taken message on its way to a new row or, if Taking.RowID is set, to the row it already has.
@@ -40,6 +42,7 @@ func (l *Lease) Park(ctx context.Context, at time.Time, parkings []*Parking) (id
 			blobs("fingerprint", parkings, func(p *Parking) []byte { return p.Fingerprint[:] }),
 			blobs("token", parkings, func(p *Parking) []byte { return p.Token[:] }),
 			numbers("backout_count", parkings, func(p *Parking) int32 { return p.BackoutCount }),
+			numbers("backed_out_twins", parkings, func(p *Parking) int { return p.BackedOutTwins }),
 		}
 		tx.exec(`? ON CONFLICT (message_id) DO UPDATE SET token = excluded.token, backout_count = excluded.backout_count`,
 			takings.insertInto("unconfirmed"))
@@ -57,8 +60,8 @@ func (l *Lease) Park(ctx context.Context, at time.Time, parkings []*Parking) (id
 // Unconfirmed returns the takings of rows whose MQ commit is not known to have happened.
 func (s *Store) Unconfirmed(ctx context.Context, queueID int64) ([]Taking, error) {
 	return all(ctx, s.session,
-		sqlf(`SELECT message_id, fingerprint, token, backout_count FROM unconfirmed WHERE queue_id = ? ORDER BY message_id`, queueID),
+		sqlf(`SELECT message_id, fingerprint, token, backout_count, backed_out_twins FROM unconfirmed WHERE queue_id = ? ORDER BY message_id`, queueID),
 		func(t *Taking) []any {
-			return []any{&t.RowID, scanInto(t.Fingerprint[:]), scanInto(t.Token[:]), &t.BackoutCount}
+			return []any{&t.RowID, scanInto(t.Fingerprint[:]), scanInto(t.Token[:]), &t.BackoutCount, &t.BackedOutTwins}
 		})
 }

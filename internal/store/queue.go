@@ -76,6 +76,7 @@ type Queue struct {
 	UID            []byte         `json:"-"`
 	Epoch          int64          `json:"-"`
 	Worker         string         `json:"-"`
+	Backouts       bool           `json:"-"` // some message on it may have a BackoutCount above zero
 	LastTick       time.Time      `json:"-"`
 	LastCompleteAt time.Time      `json:"-"`
 	LastExpiryAt   time.Time      `json:"-"`
@@ -83,14 +84,14 @@ type Queue struct {
 
 const selectQueue = `
 	SELECT id, queue_manager, name, profile, request_queue, paused, pass_requested, last_pass, last_good_at, guard,
-		fault, notices, uid, epoch, worker, last_tick, last_complete_at, last_expiry_at
+		fault, notices, uid, epoch, worker, backouts, last_tick, last_complete_at, last_expiry_at
 	FROM queue `
 
 func (q *Queue) fields() []any {
 	return []any{
 		&q.QueueID, &q.QueueManager, &q.Queue, scanJSON(&q.Profile), &q.RequestQueue, &q.Paused, &q.PassRequested,
 		scanJSON(&q.LastPass), scanTime(&q.LastGoodPassAt), scanJSON(&q.Guard), scanJSON(&q.Fault), scanJSON(&q.Notices),
-		&q.UID, &q.Epoch, &q.Worker, scanTime(&q.LastTick), scanTime(&q.LastCompleteAt), scanTime(&q.LastExpiryAt),
+		&q.UID, &q.Epoch, &q.Worker, &q.Backouts, scanTime(&q.LastTick), scanTime(&q.LastCompleteAt), scanTime(&q.LastExpiryAt),
 	}
 }
 

@@ -12,6 +12,7 @@ CREATE TABLE queue (
     worker            text NOT NULL DEFAULT '',
     paused            boolean NOT NULL DEFAULT false,
     pass_requested    boolean NOT NULL DEFAULT false,
+    backouts          boolean NOT NULL DEFAULT false, -- some message may have a BackoutCount above zero
     last_tick         bigint NOT NULL DEFAULT 0,
     last_pass         text NOT NULL DEFAULT '{}',
     last_complete_at  bigint NOT NULL DEFAULT 0,
@@ -117,7 +118,8 @@ CREATE TABLE unconfirmed (
     queue_id      bigint NOT NULL,
     fingerprint   bytea NOT NULL,
     token         bytea NOT NULL,
-    backout_count bigint NOT NULL
+    backout_count bigint NOT NULL,
+    backed_out_twins bigint NOT NULL
 );
 
 -- Triggers keep these two tallies, so that pages never count rows.

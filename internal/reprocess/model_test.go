@@ -1,0 +1,289 @@
+package reprocess_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"boqd/internal/config"
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
+	"boqd/internal/mq/sim"
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
+)
+
+// model keeps its own account of every message, and trusts none of the worker's figures.
+type model struct {
+	*world
+	sent       map[identity]int // twins share an identity
+	consumed   map[identity]int
+	deliveries map[string]int // by order number, since it was last poison
+	seenRows   map[int64]identity
+	keyOf      map[identity]string
+	earlier    []message.Message
+	jobs       []int64
+}
+
+// identity is a message's bytes and descriptor, so an altered message is an unknown one.
+type identity [32]byte
+
+func identify(m message.Message) identity {
+	m.Descriptor.BackoutCount = 0
+	return sha256.Sum256(append(m.Descriptor.MQMD(), m.Data...))
+}
+
+func drawMessage(t *rapid.T, order int) message.Message {
+	m := event(order)
+	m.Descriptor.Priority = rapid.Int32Range(0, 2).Draw(t, "priority")
+	switch rapid.IntRange(0, 7).Draw(t, "shape") {
+	case 0:
+		return withBody(m, fmt.Sprint("no key ", order))
+	case 1:
+		return padded(m, 2000) // too big for the request queue
+	case 2:
+		return padded(m, 500) // the same key with another body
+	}
+	return m
+}
+
+func TestModel(t *testing.T) {
+	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) {
+		db := engine.Open(t)
+		var schedules, faults atomic.Int64
+		rapid.Check(t, func(t *rapid.T) {
+			m := &model{
+				world: newWorld(t, db, func(s *config.Settings) {
+					s.BrowseBatchSize, s.RetryCount = rapid.IntRange(1, 5).Draw(t, "batch"), rapid.IntRange(0, 2).Draw(t, "retries")
+					s.SleepDurationBetweenRetries = rapid.SampledFrom([]int{0, 0, 90}).Draw(t, "delay")
+					s.MaxBatchBytes = rapid.SampledFrom([]config.ByteSize{1024, 1 << 20}).Draw(t, "bytes")
+				}),
+				sent: map[identity]int{}, consumed: map[identity]int{}, deliveries: map[string]int{},
+				seenRows: map[int64]identity{}, keyOf: map[identity]string{},
+			}
+			m.qm.Define(req, sim.QueueSpec{MaxMessageLength: 1000})
+			m.arrive(t)
+			work := func(t *rapid.T) { faults.Add(m.work(t)) }
+			t.Repeat(map[string]func(*rapid.T){
+				"arrive": m.arrive, "consume": m.consume, "disturb": m.disturb, "operate": m.operate,
+				"work": work, "work more": work, "work again": work, "": func(*rapid.T) { m.check(false) },
+			})
+			m.settle()
+			schedules.Add(1)
+		})
+		t.Logf("%d schedules, in which %d faults fired", schedules.Load(), faults.Load())
+		assert.Positive(t, faults.Load())
+	})
+}
+
+func (m *model) arrive(t *rapid.T) {
+	for range rapid.IntRange(1, 5).Draw(t, "arrivals") {
+		order := rapid.IntRange(0, 6).Draw(t, "order")
+		next := drawMessage(t, order)
+		if len(m.earlier) > 0 && rapid.Bool().Draw(t, "twin") {
+			next = m.earlier[len(m.earlier)-1]
+		} else {
+			m.keyOf[identify(next)] = fmt.Sprintf("A-%d", order)
+		}
+		m.earlier = append(m.earlier, next)
+		m.sent[identify(next)]++
+		m.add(next)
+	}
+}
+
+func (m *model) consume(t *rapid.T) {
+	for _, delivered := range m.qm.Drain(req) {
+		if rapid.IntRange(0, 4).Draw(t, "succeeds") == 0 {
+			m.consumed[identify(delivered)]++
+		} else {
+			m.add(delivered)
+		}
+	}
+}
+
+func (m *model) disturb(t *rapid.T) {
+	switch rapid.SampledFrom([]string{"clock", "request queue", "restart MQ", "free orphans"}).Draw(t, "disturbance") {
+	case "clock":
+		m.advance(rapid.SampledFrom([]time.Duration{-time.Hour, 5 * time.Hour, 48 * time.Hour}).Draw(t, "jump"))
+	case "request queue":
+		m.qm.Define(req, sim.QueueSpec{
+			MaxMessageLength: 1000, MaxDepth: rapid.SampledFrom([]int{2, 5000}).Draw(t, "depth"),
+			InhibitPut: rapid.IntRange(0, 3).Draw(t, "inhibit") == 0, Deny: rapid.SampledFrom([]sim.Authority{0, sim.AuthInquire}).Draw(t, "deny"),
+		})
+	case "restart MQ":
+		m.qm.Stop()
+		m.qm.Start()
+	case "free orphans":
+		m.qm.ReleaseOrphans()
+	}
+}
+
+func (m *model) operate(t *rapid.T) {
+	var err error
+	if action := rapid.IntRange(0, 3).Draw(t, "action"); action > 0 || len(m.jobs) == 0 {
+		var jobs []store.Job
+		jobs, err = m.store.CreateJobs(ctx, store.JobRequest{Kind: store.Replay, Filter: store.Filter{Queue: m.boq}})
+		for _, job := range jobs {
+			m.jobs = append(m.jobs, job.ID)
+		}
+	} else {
+		err = m.store.CancelJob(ctx, m.jobs[len(m.jobs)-1], store.Actor{})
+	}
+	if err != nil { // there may be nothing to replay or cancel
+		require.ErrorAs(t, err, new(*store.RequestError))
+	}
+}
+
+// work is a pass or a run of jobs, with up to two faults. It returns how many of them fired.
+func (m *model) work(t *rapid.T) int64 {
+	type site struct {
+		verb string
+		nth  int
+	}
+	type trouble struct {
+		sim.Fault
+		shutOut bool // as in a crash, no later write reaches the database
+	}
+	troubles := map[site]trouble{}
+	for range rapid.IntRange(0, 2).Draw(t, "faults") {
+		at := site{
+			rapid.SampledFrom([]string{"MQCMIT", "MQCMIT", "MQCMIT", "MQPUT", "MQPUT", "MQGET", "MQBACK", "MQSTAT", "MQOPEN", "MQINQ", "MQCLOSE"}).Draw(t, "verb"),
+			rapid.IntRange(1, 4).Draw(t, "nth"),
+		}
+		troubles[at] = trouble{rapid.SampledFrom([]sim.Fault{
+			{Cut: sim.CutBefore}, {Cut: sim.CutAfter}, {Cut: sim.CutBefore, Orphan: true}, {Cut: sim.CutAfter, Orphan: true}, {},
+			{Reason: mqi.BackedOut}, {Reason: mqi.ResourceProblem}, {Reason: mqi.UnexpectedError}, {Reason: mqi.QMgrQuiescing}, {Reason: mqi.QSpaceNotAvailable},
+		}).Draw(t, "fault"), rapid.Bool().Draw(t, "shut out")}
+	}
+	var fired atomic.Int64
+	calls := map[string]*atomic.Int64{}
+	for at := range troubles {
+		calls[at.verb] = new(atomic.Int64)
+	}
+	m.qm.Intercept(func(call sim.Call) sim.Fault {
+		if calls[call.Verb] == nil || call.Browse || call.Queue == m.boq && call.Verb == "MQPUT" {
+			return sim.Fault{} // a batch without its receipt is left to an operator, which is tested elsewhere
+		}
+		trouble, now := troubles[site{call.Verb, int(calls[call.Verb].Add(1))}]
+		if call.Verb == "MQOPEN" && call.Queue == m.boq && call.Options&int32(mqi.OpenOutput) != 0 {
+			return sim.Fault{}
+		}
+		if now {
+			fired.Add(1)
+		}
+		if trouble.shutOut {
+			_, err := m.store.Acquire(ctx, m.queueID, "another")
+			assert.NoError(t, err)
+		}
+		return trouble.Fault
+	})
+	defer m.qm.Intercept(nil)
+
+	waiting := len(m.qm.Messages(req))
+	before := m.count(m.qm.Messages(req))
+	var err error
+	complete := false
+	if rapid.IntRange(0, 3).Draw(t, "jobs only") == 0 {
+		err = m.tryJobs()
+	} else {
+		result, passErr := m.tryPass()
+		err, complete = passErr, passErr == nil && result.Complete
+	}
+	if err != nil && rapid.Bool().Draw(t, "process restarts") {
+		m.restart()
+	}
+	if after := m.qm.Messages(req); len(after) > waiting {
+		m.noteDeliveries(before, m.count(after))
+	}
+	m.check(complete)
+	return fired.Load()
+}
+
+func (m *model) count(messages []message.Message) map[identity]int {
+	counts := map[identity]int{}
+	for _, each := range messages {
+		if each.Descriptor.Format != "BOQDRCPT" {
+			counts[identify(each)]++
+		}
+	}
+	return counts
+}
+
+func (m *model) noteDeliveries(before, after map[identity]int) {
+	keys := map[string]bool{}
+	for id, n := range after {
+		if n > before[id] {
+			keys[m.keyOf[id]] = true
+		}
+	}
+	for key := range keys {
+		m.deliveries[key]++
+	}
+}
+
+// check holds at all times that nothing is lost, and that any second copy is one that boqd knows to be
+// unsettled. When settled, as after a complete pass, there must be exactly one.
+func (m *model) check(settled bool) {
+	copies := m.count(append(m.qm.Messages(m.boq), m.qm.Messages(req)...))
+	unsettled, poisoned := map[identity]int{}, map[string]bool{}
+	batches, err := m.store.UnsettledBatches(ctx, m.queueID)
+	require.NoError(m.t, err)
+	for _, row := range m.rows(store.AnyParked) {
+		id, known := m.seenRows[row.ID]
+		if !known {
+			stored, err := m.store.Message(ctx, row.ID)
+			require.NoError(m.t, err)
+			id = identify(stored)
+			if m.seenRows[row.ID] = id; row.Reason == "Still failing after all its retries" {
+				require.GreaterOrEqual(m.t, m.deliveries[row.OrderNumber], m.settings.RetryCount, "%s is poison short of its retries", row.OrderNumber)
+				poisoned[row.OrderNumber] = true
+			}
+		}
+		if row.State != store.Replayed {
+			copies[id]++
+		}
+		if row.Unconfirmed || len(batches) > 0 && batches[0].FirstID <= row.ID && row.ID <= batches[0].LastID {
+			unsettled[id]++
+		}
+	}
+	for key := range poisoned {
+		m.deliveries[key] = 0
+	}
+	for id := range copies {
+		require.Contains(m.t, m.sent, id, "a message was altered")
+	}
+	for id, sent := range m.sent {
+		found := copies[id] + m.consumed[id]
+		require.GreaterOrEqual(m.t, found, sent, "%s was lost", m.keyOf[id])
+		require.LessOrEqual(m.t, found-unsettled[id], sent, "%s was doubled", m.keyOf[id])
+	}
+	if settled {
+		require.Empty(m.t, unsettled)
+	}
+}
+
+// settle mends everything, and expects every job to end and no receipt to be left.
+func (m *model) settle() {
+	m.qm.ReleaseOrphans()
+	m.qm.Define(req, sim.QueueSpec{MaxMessageLength: 1000})
+	m.advance(100 * time.Hour)
+	_ = m.tryJobs() // its connection may have been cut
+	require.NoError(m.t, m.tryJobs())
+	before := m.count(m.qm.Messages(req))
+	m.pass()
+	m.noteDeliveries(before, m.count(m.qm.Messages(req)))
+	m.check(true)
+	for _, id := range m.jobs {
+		require.True(m.t, m.job(id).Ended(), "%+v", m.job(id))
+	}
+	for _, left := range m.qm.Messages(m.boq) {
+		require.NotEqual(m.t, "BOQDRCPT", left.Descriptor.Format)
+	}
+	require.Zero(m.t, m.qm.OpenUnits())
+}

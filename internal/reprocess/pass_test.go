@@ -1,0 +1,222 @@
+package reprocess_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"boqd/internal/config"
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
+	"boqd/internal/mq/sim"
+	"boqd/internal/reprocess"
+	"boqd/internal/store"
+)
+
+func smallBatches(s *config.Settings) { s.BrowseBatchSize = 3 }
+
+func TestFailingEventsAreRetriedInOrderAndThenParked(t *testing.T) {
+	onEach(t, nil, func(t *testing.T, w *world) {
+		w.add(events(0, 250)...)
+		for range 3 {
+			assert.Equal(t, 250, w.pass().Retried)
+			require.Equal(t, events(0, 250), w.bounce())
+			w.restart()
+		}
+		assert.Equal(t, 250, w.pass().Poison)
+		rows := w.rows(store.Poison)
+		require.Len(t, rows, 250)
+		assert.Equal(t, "A-0", rows[0].OrderNumber)
+		assert.Equal(t, 3, rows[0].Attempts)
+		assert.Len(t, rows[0].RetryTimes, 3)
+		assert.False(t, rows[249].Unconfirmed)
+		assert.Zero(t, w.qm.Depth(w.boq))
+
+		w.add(event(0))
+		assert.Equal(t, 1, w.pass().Retried, "parking ends the budget")
+	})
+}
+
+func TestWaitingMessagesAreLeftAloneUntilTheirDelayHasPassed(t *testing.T) {
+	for delay, passes := range map[int]int{60: 1, 61: 2, 90: 2, 120: 2} {
+		t.Run((time.Duration(delay) * time.Second).String(), func(t *testing.T) {
+			w := onSQLite(t, func(s *config.Settings) { s.SleepDurationBetweenRetries = delay })
+			w.add(event(1))
+			for range 2 { // since it was first seen, and since it was retried
+				before := w.qm.Counts()
+				for range passes - min(before.Puts, 1) {
+					assert.Equal(t, 1, w.pass().Waiting)
+					assert.Len(t, w.rows(store.Waiting), 1)
+				}
+				assert.Equal(t, before.Gets, w.qm.Counts().Gets)
+				assert.Equal(t, before.Puts, w.qm.Counts().Puts)
+				assert.Equal(t, 1, w.pass().Retried)
+				assert.Empty(t, w.rows(store.Waiting))
+				w.bounce()
+			}
+		})
+	}
+}
+
+func TestWaitingMessagesAtTheHeadHideNoDueOnes(t *testing.T) {
+	w := onSQLite(t, func(s *config.Settings) { s.BrowseBatchSize, s.SleepDurationBetweenRetries = 3, 60 })
+	w.add(event(0))
+	w.pass()
+	for _, m := range events(1, 10) {
+		m.Descriptor.Priority = 9
+		w.add(m)
+	}
+	result := w.pass()
+	assert.Equal(t, 9, result.Waiting)
+	assert.Equal(t, events(0, 1), w.qm.Drain(req))
+}
+
+func TestAPassDoesNotChaseItsOwnRetries(t *testing.T) {
+	onEach(t, smallBatches, func(t *testing.T, w *world) {
+		for n, m := range events(0, 20) {
+			m.Descriptor.Priority = int32(1 - n/10) // so that bounces land ahead of messages not yet met
+			w.add(m)
+		}
+		w.qm.Intercept(func(call sim.Call) sim.Fault {
+			if call.Verb == "MQCMIT" {
+				return sim.Fault{After: func() { w.bounce() }}
+			}
+			return sim.Fault{}
+		})
+		for range 3 {
+			assert.Equal(t, 20, w.pass().Retried)
+		}
+		assert.Equal(t, 20, w.pass().Poison)
+	})
+}
+
+func TestMessagesOfOneKeyShareItsOutcomeAcrossBatches(t *testing.T) {
+	onEach(t, func(s *config.Settings) { s.BrowseBatchSize, s.RetryCount = 1, 2 }, func(t *testing.T, w *world) {
+		for size := range 6 {
+			w.add(padded(event(1), 400+size))
+		}
+		for range 2 {
+			assert.Equal(t, 6, w.pass().Retried)
+			w.bounce()
+		}
+		assert.Equal(t, 6, w.pass().Poison)
+		assert.Len(t, w.rows(store.Poison), 6)
+	})
+}
+
+func TestRetryCountZeroParksWithoutARetry(t *testing.T) {
+	w := onSQLite(t, func(s *config.Settings) { s.RetryCount, s.UseKeyAsIt = 0, true })
+	w.add(event(1), event(1))
+	assert.Equal(t, 2, w.pass().Poison)
+	assert.Equal(t, "2027-01-02T10:00:00|A-1", w.rows(store.Poison)[1].Key)
+}
+
+func TestAMessageThatCannotBeProcessedIsADeadLetterThatSaysWhy(t *testing.T) {
+	w := onSQLite(t, nil)
+	badHeader := event(2)
+	badHeader.Descriptor.Format = message.FormatRFH2
+	w.add(messagetest.Event("", "A-1"), badHeader, event(3))
+	assert.Equal(t, 1, w.pass().Retried)
+	rows := w.rows(store.DeadLetter)
+	require.Len(t, rows, 2)
+	assert.Regexp(t, "timestamp.*MessageKeyStrategy", rows[0].Reason)
+	assert.Equal(t, message.ReasonBadHeader, rows[1].Reason)
+	stored, err := w.store.Message(ctx, rows[1].ID)
+	require.NoError(t, err)
+	assert.Equal(t, badHeader, stored)
+}
+
+func TestADeadLetterHeaderIsStoredButNotSent(t *testing.T) {
+	w := onSQLite(t, func(s *config.Settings) { s.RetryCount = 1 })
+	wrapped := messagetest.WithDLH(event(1), messagetest.BigEndian, 500, message.DLH{Reason: 2053, DestQName: req})
+	w.add(wrapped)
+	w.pass()
+	assert.Equal(t, events(1, 2), w.qm.Drain(req))
+	w.add(wrapped)
+	w.pass()
+	stored, err := w.store.Message(ctx, w.rows(store.Poison)[0].ID)
+	require.NoError(t, err)
+	assert.Equal(t, wrapped, stored)
+}
+
+func TestAMessageThatWouldExpireWhileItStaysIsRescued(t *testing.T) {
+	for cause, arrange := range map[string]func(*world){
+		reprocess.ReasonDelay:  func(w *world) { w.settings.SleepDurationBetweenRetries = 600 },
+		reprocess.ReasonNoRoom: func(w *world) { w.qm.Define(req, sim.QueueSpec{InhibitPut: true}) },
+		reprocess.ReasonPaused: func(w *world) { require.NoError(w.t, w.store.SetPaused(ctx, w.boq, true, store.Actor{})) },
+	} {
+		t.Run(cause, func(t *testing.T) {
+			w := onSQLite(t, nil)
+			arrange(w)
+			m := event(1)
+			m.Descriptor.Expiry = 1500 // 150 s: it outlives the pass after next once, but not twice
+			w.add(m, event(2))
+			assert.Equal(t, 2, w.pass().Waiting)
+			assert.Equal(t, 1, w.pass().Waiting)
+			rows := w.rows(store.DeadLetter)
+			require.Len(t, rows, 1)
+			assert.Equal(t, []string{reprocess.ReasonExpiring, cause}, []string{rows[0].Reason, rows[0].Detail})
+			assert.True(t, rows[0].HasExpiry)
+		})
+	}
+}
+
+func TestABatchEndsAtMaxBatchBytes(t *testing.T) {
+	w := onSQLite(t, func(s *config.Settings) { s.MaxBatchBytes = 2500 })
+	sent := []message.Message{padded(event(1), 1000), padded(event(2), 1000), padded(event(3), 50_000), padded(event(4), 1000)}
+	w.add(sent...)
+	w.pass()
+	assert.Equal(t, 3, w.qm.Counts().Commits)
+	assert.Equal(t, sent, w.qm.Drain(req))
+}
+
+func TestAPassOverKnownWaitingMessagesCostsOneRoundTripEach(t *testing.T) {
+	w := onSQLite(t, func(s *config.Settings) { s.SleepDurationBetweenRetries = 3600 })
+	w.add(events(0, 500)...)
+	w.pass()
+	few := w.qm.Counts().RoundTrips
+	w.pass()
+	cost := w.qm.Counts().RoundTrips - few
+	w.add(events(500, 1000)...)
+	before := w.qm.Counts().RoundTrips
+	w.pass()
+	assert.Equal(t, 500, w.qm.Counts().RoundTrips-before-cost)
+
+	first := w.rows(store.Waiting)[0]
+	entries, err := w.store.Entries(ctx, w.queueID, []store.Hash{first.KeyHash})
+	require.NoError(t, err)
+	assert.Equal(t, first.FirstSeenAt, entries[first.KeyHash].SeenAt, "its entry was not written again")
+}
+
+func TestEntriesExpireOnlyOnceTheirMessagesHaveGone(t *testing.T) {
+	onEach(t, func(s *config.Settings) { s.RetryDelays = []time.Duration{0, 1000 * time.Hour} }, func(t *testing.T, w *world) {
+		expire := func() int {
+			expired, err := w.store.Expire(ctx, w.queueID)
+			require.NoError(t, err)
+			return expired.Entries
+		}
+		w.add(events(0, 2)...)
+		w.pass()
+		w.add(w.qm.Drain(req)[0])
+		w.advance(72 * time.Hour)
+		assert.Zero(t, expire(), "no pass has shown which messages are still there")
+		w.pass()
+		assert.Equal(t, 1, expire())
+		assert.Equal(t, 1, w.rows(store.Waiting)[0].Attempts)
+	})
+}
+
+func TestAMessageClearedByHandLeavesTheWaitingList(t *testing.T) {
+	w := onSQLite(t, func(s *config.Settings) { s.SleepDurationBetweenRetries = 3600 })
+	w.add(events(0, 3)...)
+	w.pass()
+	w.add(w.qm.Drain(w.boq)[0])
+	w.pass()
+	w.pass()
+	assert.Len(t, w.rows(store.Waiting), 1)
+	w.qm.Drain(w.boq)
+	w.pass()
+	assert.Empty(t, w.rows(store.Waiting))
+}
