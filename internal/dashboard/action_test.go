@@ -1,6 +1,8 @@
 package dashboard
 
 import (
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 	"bytes"
 	"io"
 	"mime/multipart"
@@ -10,9 +12,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 )
 
 func TestConfirmationStatesTheCountAndKeepsToIt(t *testing.T) {

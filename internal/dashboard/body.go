@@ -1,14 +1,13 @@
 package dashboard
 
 import (
+	"boqd/internal/dashboard/highlight"
+	"boqd/internal/message"
 	"encoding/hex"
 	"errors"
 	"html/template"
 	"slices"
 	"strings"
-
-	"boqd/internal/dashboard/highlight"
-	"boqd/internal/message"
 )
 
 const previewBytes = 256 << 10

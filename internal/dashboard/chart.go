@@ -1,11 +1,10 @@
 package dashboard
 
 import (
+	"boqd/internal/store"
 	"context"
 	"slices"
 	"time"
-
-	"boqd/internal/store"
 )
 
 // window is a stretch of time that a chart can show.
@@ -84,9 +83,9 @@ func draw(window string, points []store.Activity) chart {
 // roundTop returns a round number at or above n, whose half is whole too.
 func roundTop(n int) int {
 	for scale := 1; ; scale *= 10 {
-		for _, step := range []int{2, 4, 6, 8, 10} {
-			if step*scale >= n {
-				return step * scale
+		for _, step := range []int{2, 3, 4, 6, 8, 10} {
+			if top := step * scale; top >= n && top%2 == 0 {
+				return top
 			}
 		}
 	}

@@ -3,16 +3,15 @@
 package dashboard
 
 import (
+	"boqd/internal/access"
+	"boqd/internal/api"
+	"boqd/internal/config"
+	"boqd/internal/operate"
 	"log/slog"
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
-
-	"boqd/internal/access"
-	"boqd/internal/api"
-	"boqd/internal/config"
-	"boqd/internal/operate"
 )
 
 const root = "/dashboard"

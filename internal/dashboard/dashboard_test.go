@@ -1,14 +1,13 @@
 package dashboard
 
 import (
+	"boqd/internal/config"
 	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"boqd/internal/config"
 )
 
 var everyPage = []string{

@@ -1,6 +1,9 @@
 package dashboard
 
 import (
+	"boqd/internal/archive"
+	"boqd/internal/message"
+	"boqd/internal/store"
 	"bytes"
 	"fmt"
 	"net/http"
@@ -8,10 +11,6 @@ import (
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
-
-	"boqd/internal/archive"
-	"boqd/internal/message"
-	"boqd/internal/store"
 )
 
 func attach(w http.ResponseWriter, name, contentType string) {

@@ -1,11 +1,10 @@
 package dashboard
 
 import (
-	"bytes"
-	"strings"
-
 	"boqd/internal/message"
 	"boqd/internal/store"
+	"bytes"
+	"strings"
 )
 
 // A browser posts every line end of a text area as CRLF, whatever it was given.

@@ -1,11 +1,10 @@
 package dashboard
 
 import (
-	"errors"
-	"net/http"
-
 	"boqd/internal/message"
 	"boqd/internal/store"
+	"errors"
+	"net/http"
 )
 
 // editPage is the text area or, with Changes, the review of what was typed in it.

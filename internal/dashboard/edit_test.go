@@ -1,6 +1,8 @@
 package dashboard
 
 import (
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
 	"fmt"
 	"net/http"
 	"strings"
@@ -9,9 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
-
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
 )
 
 func TestEditChangesOnlyWhatWasTouched(t *testing.T) {

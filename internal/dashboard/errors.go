@@ -1,13 +1,12 @@
 package dashboard
 
 import (
-	"errors"
-	"net/http"
-
 	"boqd/internal/access"
 	"boqd/internal/api"
 	"boqd/internal/fault"
 	"boqd/internal/store"
+	"errors"
+	"net/http"
 )
 
 // errorPage has one field set, or none for an address that does not exist.
@@ -33,10 +32,11 @@ func (d *Dashboard) handle(serve func(http.ResponseWriter, *http.Request) error)
 		case errors.Is(err, store.ErrNotFound):
 			p.Status, p.Content = http.StatusNotFound, errorPage{}
 		default:
-			d.Logger.WarnContext(r.Context(), "page failed", "path", r.URL.Path, "error", err)
 			acted := r.Method == http.MethodPost
 			p.Status, p.Content = http.StatusServiceUnavailable, errorPage{Fault: store.Fault(err), Unsure: acted}
-			if !acted {
+			if acted {
+				d.Logger.WarnContext(r.Context(), "action failed", "path", r.URL.Path, "error", err)
+			} else {
 				p.Refresh = overviewRefresh
 			}
 		}

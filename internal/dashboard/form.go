@@ -1,15 +1,14 @@
 package dashboard
 
 import (
+	"boqd/internal/access"
+	"boqd/internal/store"
 	"errors"
 	"net/http"
 	"strconv"
 	"strings"
 
 	"github.com/go-chi/chi/v5"
-
-	"boqd/internal/access"
-	"boqd/internal/store"
 )
 
 const (

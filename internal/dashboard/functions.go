@@ -1,6 +1,8 @@
 package dashboard
 
 import (
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
 	"html/template"
 	"strconv"
 	"strings"
@@ -8,9 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
-
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
 )
 
 // functions are what templates may call. base is the public path of the overview.

@@ -1,6 +1,10 @@
 package dashboard
 
 import (
+	"boqd/internal/access"
+	"boqd/internal/fault"
+	"boqd/internal/store"
+	"boqd/web"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -12,11 +16,6 @@ import (
 
 	tags "golang.org/x/text/language"
 	numbers "golang.org/x/text/message"
-
-	"boqd/internal/access"
-	"boqd/internal/fault"
-	"boqd/internal/store"
-	"boqd/web"
 )
 
 // The first language is the default, and the one that templates are written in.

@@ -1,6 +1,9 @@
 package dashboard
 
 import (
+	"boqd/internal/access"
+	"boqd/internal/fault"
+	"boqd/web"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -15,10 +18,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"boqd/internal/access"
-	"boqd/internal/fault"
-	"boqd/web"
 )
 
 func catalogs(t *testing.T) (english, spanish *language) {

@@ -1,13 +1,12 @@
 package dashboard
 
 import (
+	"boqd/internal/operate"
+	"boqd/internal/store"
 	"cmp"
 	"context"
 	"net/http"
 	"time"
-
-	"boqd/internal/operate"
-	"boqd/internal/store"
 )
 
 const (

@@ -1,15 +1,14 @@
 package dashboard
 
 import (
+	"boqd/internal/message/messagetest"
+	"boqd/internal/store"
 	"regexp"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"boqd/internal/message/messagetest"
-	"boqd/internal/store"
 )
 
 func ordersOn(page answer) []string {

@@ -1,11 +1,11 @@
 package dashboard
 
 import (
-	"errors"
-	"net/http"
-
 	"boqd/internal/message"
 	"boqd/internal/store"
+	"errors"
+	"net/http"
+	"time"
 )
 
 // maxProperties bounds a page: headers may hold many megabytes of them.
@@ -41,6 +41,11 @@ type header struct {
 	DLH  *message.DLH
 	RFH2 *message.RFH2
 	MDE  *message.MDE
+}
+
+// PutAt is when a dead-letter header was put on.
+func (h header) PutAt() time.Time {
+	return message.Descriptor{PutDate: h.DLH.PutDate, PutTime: h.DLH.PutTime}.PutAt()
 }
 
 func (d *Dashboard) load(r *http.Request) (row store.Row, content *message.Content, headerProblem *message.Problem, err error) {

@@ -1,13 +1,12 @@
 package dashboard
 
 import (
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
 )
 
 func TestMessageIsShownInWords(t *testing.T) {

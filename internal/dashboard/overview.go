@@ -1,17 +1,16 @@
 package dashboard
 
 import (
+	"boqd/internal/store"
 	"context"
 	"net/http"
 	"slices"
 	"time"
-
-	"boqd/internal/store"
 )
 
 const (
 	overviewRefresh = 3 // seconds
-	topReasons      = 5
+	topGroups       = 5
 	// overviewPatience bounds the wait for a database that hangs, so that the page can name it as the cause.
 	overviewPatience = 5 * time.Second
 )
@@ -30,6 +29,7 @@ type queueCard struct {
 	store.QueueStatus
 	Chart   chart
 	Reasons []store.Group
+	Types   []store.Group
 }
 
 // Name is the queue's own name, without its queue manager's.
@@ -58,11 +58,8 @@ func (d *Dashboard) overview(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	for _, status := range statuses {
-		card := queueCard{QueueStatus: status}
-		if card.Chart, err = d.chartOf(ctx, status.QueueID, content.Window); err != nil {
-			return err
-		}
-		if card.Reasons, err = d.Operator.Groups(ctx, store.Filter{Queue: status.FullName()}, store.ByReason, topReasons); err != nil {
+		card, err := d.cardOf(ctx, status, content.Window)
+		if err != nil {
 			return err
 		}
 		content.Queues = append(content.Queues, card)
@@ -78,6 +75,19 @@ func (d *Dashboard) overview(w http.ResponseWriter, r *http.Request) error {
 	})
 	d.render(w, r, page{Name: "overview", Section: "overview", Refresh: overviewRefresh, Content: content})
 	return nil
+}
+
+func (d *Dashboard) cardOf(ctx context.Context, status store.QueueStatus, window string) (card queueCard, err error) {
+	card.QueueStatus = status
+	if card.Chart, err = d.chartOf(ctx, status.QueueID, window); err != nil || card.Unhandled() == 0 {
+		return card, err
+	}
+	unhandled := store.Filter{Queue: status.FullName()}
+	if card.Reasons, err = d.Operator.Groups(ctx, unhandled, store.ByReason, topGroups); err != nil {
+		return card, err
+	}
+	card.Types, err = d.Operator.Groups(ctx, unhandled, store.ByType, topGroups)
+	return card, err
 }
 
 func (d *Dashboard) controlQueue(w http.ResponseWriter, r *http.Request) error {

@@ -1,14 +1,13 @@
 package dashboard
 
 import (
+	"boqd/internal/fault"
+	"boqd/internal/store"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"boqd/internal/fault"
-	"boqd/internal/store"
 )
 
 func TestOverviewSaysWhatIsWrongAndWhatToDo(t *testing.T) {

@@ -1,9 +1,8 @@
 package dashboard
 
 import (
-	"net/http"
-
 	"boqd/internal/store"
+	"net/http"
 )
 
 type auditPage struct {

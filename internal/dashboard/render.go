@@ -1,6 +1,8 @@
 package dashboard
 
 import (
+	"boqd/internal/access"
+	"boqd/web"
 	"bytes"
 	"cmp"
 	"crypto/sha256"
@@ -11,9 +13,6 @@ import (
 	"path"
 	"strings"
 	"time"
-
-	"boqd/internal/access"
-	"boqd/web"
 )
 
 // page is a template of web/templates/pages with its data.

@@ -1,6 +1,12 @@
 package dashboard
 
 import (
+	"boqd/internal/config"
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
+	"boqd/internal/operate"
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 	"html"
 	"io"
 	"log/slog"
@@ -14,13 +20,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"boqd/internal/config"
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
-	"boqd/internal/operate"
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 )
 
 // site is a dashboard on a private SQLite database, with a client that keeps cookies.

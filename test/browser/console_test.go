@@ -1,6 +1,10 @@
 package browser_test
 
 import (
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 	"fmt"
 	"net/http"
 	"strings"
@@ -10,11 +14,6 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 )
 
 func order(number, application string) message.Message {
@@ -109,7 +108,7 @@ func TestScriptsInMessagesStayText(t *testing.T) {
 	b := newTab(t)
 	script := func(place string) string { return `"><script>` + place + `()</script>` }
 	m := messagetest.Text(fmt.Sprintf(`{"timestamp":%q,"numeroDeOrden":%q,"x":%q}`, script("key"), script("order"), "</textarea></pre>"+script("body")))
-	m = messagetest.WithFolders(m, messagetest.BigEndian, 1208, 1208, `<usr><script>&lt;script>value()&lt;/script></script></usr>`)
+	m = messagetest.WithFolders(m, messagetest.BigEndian, 1208, 1208, `<usr><<script>&lt;script>value()&lt;/script></<script></usr>`)
 	m.Descriptor.PutApplName = script("app")
 	s := newStage(t, m)
 	// A pass stores only fixed sentences as reasons, so this one is planted.
@@ -136,7 +135,7 @@ func TestScriptsInMessagesStayText(t *testing.T) {
 		assert.Zero(t, evaluate[int](b, `document.querySelectorAll("body script").length`), path)
 	}
 	b.open(s.url + "/messages/1")
-	assert.Contains(t, b.text("dt"), "script", "the property's name")
+	assert.Contains(t, b.text("dt"), "<script", "as much of a tag as a property's name can hold")
 }
 
 func TestTimesAreShownAndTypedInTheViewersZone(t *testing.T) {

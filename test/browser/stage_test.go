@@ -2,15 +2,6 @@
 package browser_test
 
 import (
-	"context"
-	"log/slog"
-	"net"
-	"testing"
-	"time"
-
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-
 	"boqd/internal/access"
 	"boqd/internal/config"
 	"boqd/internal/daemon"
@@ -18,6 +9,14 @@ import (
 	"boqd/internal/mq/sim"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
+	"log/slog"
+	"net"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 const (
@@ -26,6 +25,8 @@ const (
 	password     = "correct horse battery"
 	patience     = time.Minute // for a busy machine: nothing waits this long when all is well
 )
+
+var passwordHash = sync.OnceValues(func() (string, error) { return access.HashPassword(password) })
 
 // stage is a running daemon with an operator, admin, and a viewer, vera.
 type stage struct {
@@ -40,7 +41,7 @@ func newStage(t *testing.T, messages ...message.Message) *stage {
 	settings.QueueManagerName, settings.Channel, settings.ConnectionInfo = "QM1", "SIMULATED", "localhost(1414)"
 	settings.BackoutQueueName, settings.RetryCount, settings.UseKeyAsIt = backoutQueue, 0, true
 	settings.DatabaseURL, settings.Dashboard.Password = config.Secret(storetest.SQLite.URL(t)), password
-	hash, err := access.HashPassword(password)
+	hash, err := passwordHash()
 	require.NoError(t, err)
 	settings.Dashboard.Users = []config.User{{Name: "vera", PasswordHash: config.Secret(hash), Role: config.RoleViewer}}
 	require.NoError(t, settings.Validate())
@@ -61,7 +62,7 @@ func newStage(t *testing.T, messages ...message.Message) *stage {
 	t.Cleanup(func() { assert.NoError(t, <-stopped) })
 
 	require.Eventually(t, func() bool {
-		queues, err := s.store.Overview(context.Background())
+		queues, err := s.store.Overview(t.Context())
 		return err == nil && len(queues) == 1 && queues[0].LastPass.Complete
 	}, patience, 20*time.Millisecond)
 	return s

@@ -10,9 +10,9 @@ const forms = {
   clock: dates({ timeStyle: "short" }),
   day: dates({ month: "short", day: "numeric" }),
 };
-const relative = new Intl.RelativeTimeFormat(locale, { style: "short" });
+const relative = new Intl.RelativeTimeFormat(locale, { style: "short", numeric: "auto" });
 
-function ago(milliseconds) {
+function inWords(milliseconds) {
   const seconds = milliseconds / 1000;
   const units = [["day", 86400], ["hour", 3600], ["minute", 60]];
   const [unit, size] = units.find(([, size]) => Math.abs(seconds) >= 2 * size) ?? ["second", 1];
@@ -26,7 +26,8 @@ function showLocalTimes(main) {
     const at = new Date(time.dateTime);
     const form = time.dataset.form ?? "full";
     time.title = forms.zoned.format(at);
-    time.textContent = form === "ago" ? ago(at - now) : forms[form].format(at);
+    const distance = { ago: Math.min(at - now, 0), soon: Math.max(at - now, 0) }[form];
+    time.textContent = distance === undefined ? forms[form].format(at) : inWords(distance);
   }
   for (const tip of main.querySelectorAll("title[data-at]")) {
     tip.textContent = `${forms.full.format(new Date(tip.dataset.at))} · ${tip.textContent}`;
