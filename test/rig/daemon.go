@@ -17,7 +17,7 @@ type Daemon struct {
 }
 
 // LogLine is a line of a daemon's log.
-type LogLine struct{ Level, Msg, Part, Cause, Dashboard string }
+type LogLine struct{ Level, Msg, Part, Cause, Detail, Dashboard string }
 
 // Daemon starts boqd run and waits until it serves. A test that fails shows its log.
 func (p Program) Daemon() *Daemon {

@@ -5,6 +5,7 @@ package rig
 import (
 	"fmt"
 	"net"
+	"sync"
 	"testing"
 	"time"
 
@@ -44,15 +45,22 @@ func New(t testing.TB, databaseURL string, settings Settings) *Rig {
 
 // Serve offers a queue manager to the stand-in library on loopback, and returns its address as host(port).
 func Serve(t testing.TB, qm *sim.QueueManager) string {
+	address, _ := Link(t, qm)
+	return address
+}
+
+// Link is Serve with a way to end this one listener, and so the connections of its clients alone.
+func Link(t testing.TB, qm *sim.QueueManager) (address string, sever func()) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	served := make(chan error)
 	go func() { served <- sim.Serve(qm, listener) }()
-	t.Cleanup(func() {
+	sever = sync.OnceFunc(func() {
 		listener.Close()
 		assert.NoError(t, <-served)
 	})
-	return fmt.Sprintf("127.0.0.1(%d)", listener.Addr().(*net.TCPAddr).Port)
+	t.Cleanup(sever)
+	return fmt.Sprintf("127.0.0.1(%d)", listener.Addr().(*net.TCPAddr).Port), sever
 }
 
 // Await polls a condition on the caller's goroutine, and fails the test if it never holds.

@@ -1,0 +1,213 @@
+//go:build ibmmq && !containers
+
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"boqd/internal/mq/sim"
+	"boqd/internal/store/storetest"
+)
+
+// step is one MQI verb or database commit of a run. Streams run side by side, but each has a fixed order.
+type step struct {
+	stream string // a connection, or the database
+	number int
+	verb   string
+}
+
+const database = "database"
+
+// mishap is what befalls a run at a step.
+type mishap string
+
+const (
+	killBefore mishap = "kill -9 before"
+	killAfter  mishap = "kill -9 after"
+	cutBefore  mishap = "connection cut, and nothing committed, at"
+	cutAfter   mishap = "connection cut, yet committed, at"
+	orphaned   mishap = "kill -9, with the unit of work kept open, before"
+)
+
+type crashPoint struct {
+	step
+	mishap mishap
+}
+
+func (p crashPoint) String() string {
+	return fmt.Sprintf("%s %s (step %d of %s)", p.mishap, p.verb, p.number, p.stream)
+}
+
+func crashPoints(steps []step) (points []crashPoint) {
+	for _, s := range steps {
+		points = append(points, crashPoint{s, killBefore}, crashPoint{s, killAfter})
+		if s.verb == "MQCMIT" {
+			points = append(points, crashPoint{s, cutBefore}, crashPoint{s, cutAfter}, crashPoint{s, orphaned})
+		}
+	}
+	return points
+}
+
+// workload is a small piece of work that can be done any number of times on one queue.
+type workload interface {
+	// arrange leaves the work for the next boqd run --once.
+	arrange()
+	// finish follows the run that recovers, and checks the outcome.
+	finish()
+}
+
+func TestCrashInAPass(t *testing.T) {
+	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) { crashEverywhere(t, engine, newPassWorkload) })
+}
+
+func TestCrashInAReplay(t *testing.T) {
+	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) { crashEverywhere(t, engine, newReplayWorkload) })
+}
+
+func crashEverywhere(t *testing.T, engine storetest.Engine, newWorkload func(*testing.T, string) (*ledger, workload)) {
+	url := engine.URL(t)
+	c := crasher{watcher: newCommitWatcher(t, url)}
+	c.ledger, c.work = newWorkload(t, url)
+
+	// Background chores add a commit or two to some runs, so the shortest run has the steps that all have.
+	var steps []step
+	for range 4 {
+		if seen, _ := c.run(crashPoint{}); steps == nil || len(seen) < len(steps) {
+			steps = seen
+		}
+	}
+	verbs := map[string]int{}
+	for _, s := range steps {
+		verbs[s.verb]++
+	}
+	require.Subset(t, slices.Collect(maps.Keys(verbs)), strings.Fields("MQCONNX MQOPEN MQINQ MQGET MQPUT MQSTAT MQCMIT MQCLOSE MQDISC COMMIT"))
+
+	var point crashPoint
+	defer func() {
+		if t.Failed() {
+			t.Logf("the last crash point was: %s", point)
+		}
+	}()
+	fired := map[mishap]int{}
+	for _, point = range crashPoints(steps) {
+		_, struck := c.run(point)
+		require.True(t, struck, "the run never reached its crash point")
+		fired[point.mishap]++
+	}
+	t.Logf("%d crash points fired: %v; steps: %v", len(crashPoints(steps)), fired, verbs)
+}
+
+type crasher struct {
+	*ledger
+	work    workload
+	watcher commitWatcher
+}
+
+// run does the work once, with a crash at the given point if it has one, and lets a new process recover.
+func (c crasher) run(point crashPoint) (steps []step, struck bool) {
+	c.work.arrange()
+	run := &watchedRun{point: point, victim: newVictim(), streams: map[int]string{}, counts: map[string]int{}}
+	c.MQ.Intercept(run.atVerb)
+	c.watcher.onCommit(run.atCommit)
+	c.MQ.KeepOrphans(point.mishap == orphaned)
+	err := run.victim.run(c.watcher.watch(c.Program), "run", "--once")
+	c.MQ.Intercept(nil)
+	steps, struck = run.outcome()
+	if !struck {
+		require.NoError(c.t, err, run.victim.process.Log())
+	} else {
+		require.Error(c.t, err, "it reported success")
+		c.recover(point)
+	}
+	c.work.finish()
+	return steps, struck
+}
+
+func (c crasher) recover(point crashPoint) {
+	const unsettled = "(SELECT 1 FROM unconfirmed UNION ALL SELECT 1 FROM replay_batch) unsettled"
+	if point.mishap != orphaned {
+		c.Run("run", "--once")
+		return
+	}
+	left, successor := count(c.t, c.db, unsettled), c.Start("run", "--once")
+	awaitRefusals(c.t, c.MQ)
+	require.Equal(c.t, 1, c.MQ.OpenUnits())
+	require.Equal(c.t, left, count(c.t, c.db, unsettled), "it drew conclusions while the unit of work was open")
+	c.MQ.KeepOrphans(false)
+	c.MQ.ReleaseOrphans()
+	require.NoError(c.t, successor.Wait(), successor.Log())
+}
+
+// watchedRun numbers the steps of one process, and strikes at its crash point.
+type watchedRun struct {
+	point  crashPoint
+	victim *victim
+
+	mu      sync.Mutex
+	streams map[int]string
+	counts  map[string]int
+	steps   []step
+	struck  bool
+}
+
+func (r *watchedRun) outcome() ([]step, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.steps, r.struck
+}
+
+// next must be called with the lock held.
+func (r *watchedRun) next(stream, verb string) step {
+	r.counts[stream]++
+	r.steps = append(r.steps, step{stream, r.counts[stream], verb})
+	return r.steps[len(r.steps)-1]
+}
+
+func (r *watchedRun) atVerb(call sim.Call) sim.Fault {
+	r.mu.Lock()
+	if call.Verb == "MQCONNX" {
+		r.streams[call.Conn] = fmt.Sprint("connection ", len(r.streams)+1)
+	}
+	stream, isOurs := r.streams[call.Conn]
+	strikes := isOurs && r.next(stream, call.Verb) == r.point.step
+	r.struck = r.struck || strikes
+	r.mu.Unlock()
+
+	switch {
+	case !strikes:
+		return sim.Fault{}
+	case r.point.mishap == killAfter:
+		return sim.Fault{After: r.victim.kill}
+	case r.point.mishap == cutAfter:
+		return sim.Fault{Cut: sim.CutAfter}
+	case r.point.mishap != cutBefore:
+		r.victim.kill()
+	}
+	return sim.Fault{Cut: sim.CutBefore}
+}
+
+func (r *watchedRun) atCommit(m moment) (alive bool) {
+	r.mu.Lock()
+	var here crashPoint
+	if m == before {
+		here = crashPoint{r.next(database, "COMMIT"), killBefore}
+	} else {
+		r.counts[string(after)]++
+		here = crashPoint{step{database, r.counts[string(after)], "COMMIT"}, killAfter}
+	}
+	strikes := here == r.point
+	r.struck = r.struck || strikes
+	r.mu.Unlock()
+
+	if strikes {
+		r.victim.kill()
+	}
+	return !strikes
+}

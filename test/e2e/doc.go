@@ -1,0 +1,5 @@
+// Package e2e tests the boqd binary from outside: through MQ, SQL, its commands, its web server and signals.
+//
+// With the tag ibmmq it runs against the simulator, through the binding and the stand-in library.
+// With ibmmq and containers, the lifecycle alone runs against IBM MQ.
+package e2e
