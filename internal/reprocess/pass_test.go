@@ -106,6 +106,17 @@ func TestMessagesOfOneKeyShareItsOutcomeAcrossBatches(t *testing.T) {
 	})
 }
 
+func TestADeadLetterDoesNotReviveABudgetThatHasEnded(t *testing.T) {
+	w := onSQLite(t, func(s *config.Settings) { s.BrowseBatchSize, s.RetryCount = 1, 1 })
+	w.qm.Define(req, sim.QueueSpec{MaxMessageLength: 1000})
+	w.add(event(1))
+	w.pass()
+	w.bounce()
+	require.Equal(t, 1, w.pass().Poison)
+	w.add(padded(event(1), 2000), event(2), event(3), event(1))
+	assert.Equal(t, 3, w.pass().Retried)
+}
+
 func TestRetryCountZeroParksWithoutARetry(t *testing.T) {
 	w := onSQLite(t, func(s *config.Settings) { s.RetryCount, s.UseKeyAsIt = 0, true })
 	w.add(event(1), event(1))

@@ -47,7 +47,7 @@ func (l *Lease) Park(ctx context.Context, at time.Time, parkings []*Parking) (id
 		tx.exec(`? ON CONFLICT (message_id) DO UPDATE SET token = excluded.token, backout_count = excluded.backout_count`,
 			takings.insertInto("unconfirmed"))
 		if len(fresh) > 0 {
-			tx.exec(`UPDATE entry SET ended_in = ?, waiting = false WHERE queue_id = ? AND key_hash IN (SELECT hash FROM ?)`,
+			tx.exec(`UPDATE entry SET ended_in = ?, waiting = false WHERE queue_id = ? AND ended_in = 0 AND key_hash IN (SELECT hash FROM ?)`,
 				l.Queue.Epoch, tx.queueID, hashBatch(keys))
 			tx.exec(`UPDATE queue SET unannounced = unannounced + ? WHERE id = ?`, len(fresh), tx.queueID)
 			tx.addActivity(at, 0, len(fresh))
