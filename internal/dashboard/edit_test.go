@@ -81,3 +81,10 @@ func TestDiffLeavesOutTheMiddleOfLongUnchangedText(t *testing.T) {
 	context := strings.Repeat("ñ ", diffContext/3)
 	assert.Equal(t, []change{{Same: context, Gap: true, SameAfterGap: context, Removed: "old", Added: "new"}, {}}, changes)
 }
+
+func BenchmarkDiffOfAWhollyRewrittenBody(b *testing.B) {
+	before, after := strings.Repeat("<ñ>12</ñ>", previewBytes/11), strings.Repeat(`{"a":2},`, previewBytes/8)
+	for b.Loop() {
+		diff(before, after)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"boqd/web"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"html/template"
 	"io/fs"
@@ -24,7 +25,7 @@ var (
 	languageMatcher = tags.NewMatcher(languageTags)
 )
 
-// catalog is a file of web/translations. Whatever it lacks is shown as the code has it.
+// catalog is a language's files in web/translations. Whatever they lack is shown as the code has it.
 type catalog struct {
 	Name     string
 	Labels   map[string]map[string]string // by type and then by code
@@ -47,11 +48,8 @@ func loadLanguages(base string) ([]*language, error) {
 	var languages []*language
 	for _, tag := range languageTags {
 		l := &language{Tag: tag, printer: numbers.NewPrinter(tag)}
-		file, err := fs.ReadFile(web.Files, "translations/"+tag.String()+".json")
+		err := l.read(tag)
 		if err != nil {
-			return nil, err
-		}
-		if err := json.Unmarshal(file, &l.catalog); err != nil {
 			return nil, fmt.Errorf("translations for %s: %w", tag, err)
 		}
 		l.reasons = longestFirst(l.Reasons)
@@ -61,6 +59,15 @@ func loadLanguages(base string) ([]*language, error) {
 		languages = append(languages, l)
 	}
 	return languages, nil
+}
+
+func (c *catalog) read(tag tags.Tag) error {
+	names, err := fs.Glob(web.Files, "translations/"+tag.String()+".*")
+	for _, name := range names {
+		file, readErr := web.Files.ReadFile(name)
+		err = errors.Join(err, readErr, json.Unmarshal(file, c))
+	}
+	return err
 }
 
 func longestFirst(replacements map[string]string) *strings.Replacer {

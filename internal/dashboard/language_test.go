@@ -95,14 +95,14 @@ func TestSpanishHasEveryTextAndNoOther(t *testing.T) {
 	texts, verbs := englishTexts(t), regexp.MustCompile(`%.`)
 	for text := range texts {
 		if translation, found := spanish.Texts[text]; !found {
-			t.Errorf("web/translations/es.json lacks the text %q", text)
+			t.Errorf("web/translations/es.texts.json lacks the text %q", text)
 		} else {
 			assert.Equal(t, verbs.FindAllString(text, -1), verbs.FindAllString(translation, -1), text)
 		}
 	}
 	for text := range spanish.Texts {
 		if !texts[text] {
-			t.Errorf("web/translations/es.json has the unused text %q", text)
+			t.Errorf("web/translations/es.texts.json has the unused text %q", text)
 		}
 	}
 }

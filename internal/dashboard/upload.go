@@ -40,7 +40,7 @@ func (d *Dashboard) importFile(w http.ResponseWriter, r *http.Request) error {
 	})
 	if r.MultipartForm != nil {
 		// The server would remove the temporary files only of its own request, of which this is a copy.
-		defer r.MultipartForm.RemoveAll()
+		defer func() { _ = r.MultipartForm.RemoveAll() }()
 	}
 	if err != nil {
 		return d.showImport(w, r, err)
