@@ -29,8 +29,10 @@ type commitWatcher interface {
 	onCommit(hook func(moment) (alive bool))
 }
 
+func isSQLite(databaseURL string) bool { return strings.HasPrefix(databaseURL, "sqlite:") }
+
 func newCommitWatcher(t *testing.T, databaseURL string) commitWatcher {
-	if strings.HasPrefix(databaseURL, "sqlite:") {
+	if isSQLite(databaseURL) {
 		return newWALTracer(t)
 	}
 	return newPostgresProxy(t, databaseURL)

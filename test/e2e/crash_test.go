@@ -131,15 +131,14 @@ func (c crasher) run(point crashPoint) (steps []step, struck bool) {
 }
 
 func (c crasher) recover(point crashPoint) {
-	const unsettled = "(SELECT 1 FROM unconfirmed UNION ALL SELECT 1 FROM replay_batch) unsettled"
 	if point.mishap != orphaned {
 		c.Run("run", "--once")
 		return
 	}
-	left, successor := count(c.t, c.db, unsettled), c.Start("run", "--once")
+	left, successor := c.unsettled(), c.Start("run", "--once")
 	awaitRefusals(c.t, c.MQ)
 	require.Equal(c.t, 1, c.MQ.OpenUnits())
-	require.Equal(c.t, left, count(c.t, c.db, unsettled), "it drew conclusions while the unit of work was open")
+	require.Equal(c.t, left, c.unsettled(), "it drew conclusions while the unit of work was open")
 	c.MQ.KeepOrphans(false)
 	c.MQ.ReleaseOrphans()
 	require.NoError(c.t, successor.Wait(), successor.Log())

@@ -34,7 +34,11 @@ type tally struct{ BOQ, REQ, Consumer, Poison, DeadLetter int }
 func newLedger(t *testing.T, databaseURL string, retries int, settings rig.Settings) *ledger {
 	r := rig.New(t, databaseURL, rig.Settings{"RetryCount": fmt.Sprint(retries), "Schedule": rarely})
 	r.Program = r.With(settings)
-	return &ledger{Rig: r, t: t, db: storetest.SQL(t, databaseURL), retries: retries, accounts: map[string]*account{}}
+	db := storetest.SQL(t, databaseURL)
+	if !isSQLite(databaseURL) { // an open SQLite connection would spare a restarted boqd its recovery of the log
+		db.SetMaxIdleConns(1)
+	}
+	return &ledger{Rig: r, t: t, db: db, retries: retries, accounts: map[string]*account{}}
 }
 
 // identity is all of a message but what MQ itself changes.
@@ -84,12 +88,13 @@ func (l *ledger) backOut(messages ...message.Message) {
 	}
 }
 
-// failUntilParked backs out whatever a running daemon delivers, until it has parked and confirmed so many messages.
-func (l *ledger) failUntilParked(rows int) {
+// failUntilParked backs out whatever a running daemon delivers, until both queues are empty.
+func (l *ledger) failUntilParked() {
 	l.t.Helper()
 	rig.Await(l.t, "the messages are parked", func() bool {
 		l.backOut(l.receive()...)
-		return count(l.t, l.db, "parked WHERE id NOT IN (SELECT message_id FROM unconfirmed)") >= rows
+		// In this order, since a message can only move from the first to the second meanwhile.
+		return len(l.MQ.Messages(rig.BOQ)) == 0 && len(l.MQ.Messages(rig.REQ)) == 0
 	})
 }
 
@@ -120,9 +125,13 @@ func (l *ledger) audit() tally {
 		a := l.accountOf(m, "poison_message")
 		require.GreaterOrEqual(l.t, a.delivered, l.retries*a.sent, "parked short of its retries: %s", a.name)
 	}
-	require.Zero(l.t, count(l.t, l.db, "(SELECT 1 FROM unconfirmed UNION ALL SELECT 1 FROM replay_batch) unsettled"), "unconfirmed rows or unsettled batches")
+	require.Zero(l.t, l.unsettled(), "unconfirmed rows or unsettled batches")
 	require.Zero(l.t, l.MQ.OpenUnits(), "units of work left open")
 	return sum
+}
+
+func (l *ledger) unsettled() int {
+	return count(l.t, l.db, "(SELECT 1 FROM unconfirmed UNION ALL SELECT 1 FROM replay_batch) unsettled")
 }
 
 func events(n int) (messages []message.Message) {

@@ -23,7 +23,7 @@ const (
 )
 
 // patience bounds every wait. It is long, so that only a hang and never a busy machine reaches it.
-const patience = 90 * time.Second
+const patience = 60 * time.Second
 
 // Rig is boqd, set up for a queue manager of its own.
 type Rig struct {
