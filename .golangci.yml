@@ -20,6 +20,9 @@ linters:
     presets: [std-error-handling]
 formatters:
   enable: [gofumpt]
+  settings:
+    gofumpt:
+      module-path: boqd
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -90,47 +91,37 @@ func (a *app) planFile(path string, attempts int, ccsid int32) (plan reprocess.P
 		c := reprocess.Case{Description: describer.Describe(m), Now: time.Now(), Attempts: attempts}
 		plan.Add(reprocess.Decide(&settings, c), c.KeyText)
 	}
-	if isArchive, err := a.eachRecord(file, add); isArchive || err != nil {
+	start, err := io.ReadAll(io.LimitReader(file, message.MaxSize+1))
+	if err != nil {
 		return plan, err
 	}
-	var body bytes.Buffer
-	if _, err := body.ReadFrom(io.NewSectionReader(file, 0, message.MaxSize+1)); err != nil {
+	// A JSON event is a line of JSON too, but it stands alone and has no descriptor.
+	var record struct{ Descriptor json.RawMessage }
+	isEvent := json.Unmarshal(bytes.TrimPrefix(start, []byte("\ufeff")), &record) == nil && record.Descriptor == nil
+	if records, err := archive.NewReader(io.MultiReader(bytes.NewReader(start), file)); err == nil && !isEvent {
+		err = a.eachRecord(records, add)
 		return plan, err
 	}
-	if body.Len() > message.MaxSize {
+	if len(start) > message.MaxSize {
 		return plan, errors.New(path + " is no dump, and too large to be one message")
 	}
-	m := message.Message{Descriptor: message.NewDescriptor(), Data: body.Bytes()}
+	m := message.Message{Descriptor: message.NewDescriptor(), Data: start}
 	m.Descriptor.CodedCharSetID = ccsid
 	add(m)
 	return plan, nil
 }
 
-// eachRecord visits the messages of a dump or an export. A JSON event looks like JSON Lines, but has no good record.
-func (a *app) eachRecord(file io.Reader, visit func(message.Message)) (isArchive bool, err error) {
-	records, err := archive.NewReader(file)
-	if err != nil {
-		return false, nil
-	}
-	var bad []archive.Item
+func (a *app) eachRecord(records *archive.Reader, visit func(message.Message)) error {
 	for {
-		item, err := records.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return true, err
-		}
-		if item.Err == nil {
-			isArchive = true
-			visit(item.Message)
-		} else if len(bad) < 20 {
-			bad = append(bad, item)
-		}
-	}
-	for _, item := range bad {
-		if isArchive {
+		switch item, err := records.Next(); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case item.Err != nil:
 			a.notice("line %d is left out: %s", item.Line, item.Err)
+		default:
+			visit(item.Message)
 		}
 	}
-	return isArchive, nil
 }

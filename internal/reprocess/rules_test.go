@@ -58,7 +58,7 @@ func TestTheFirstMatchingRuleDecides(t *testing.T) {
 	}, decided)
 }
 
-// The table in docs/rules.md:
+// The table in docs/retries.md:
 //
 //	REASON(MQRC_Q_FULL) ACTION(RETRY) RETRY(5)
 //	REASON(MQRC_PUT_INHIBITED) ACTION(RETRY) RETRY(5)

@@ -1,0 +1,116 @@
+//go:build ibmmq && !containers
+
+package bench
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
+	"boqd/internal/mq/sim"
+	"boqd/internal/store/storetest"
+	"boqd/test/rig"
+)
+
+func TestMain(m *testing.M) { storetest.Main(m) }
+
+// shape makes the nth message of a workload.
+type shape func(n int) message.Message
+
+func identified(n int, m message.Message) message.Message {
+	binary.BigEndian.PutUint64(m.Descriptor.MsgID[16:], uint64(n)+1)
+	binary.BigEndian.PutUint64(m.Descriptor.CorrelID[:], uint64(n+1)*0x9e3779b97f4a7c15)
+	m.Descriptor.PutApplName = fmt.Sprint("application-", n%6)
+	return m
+}
+
+func xmlOf(size int) shape {
+	return func(n int) message.Message {
+		head := fmt.Sprintf(`<Event%d xmlns:ei="urn:example:eventos"><ei:timestamp>2027-01-02T10:15:30.123</ei:timestamp><ei:numeroDeOrden>A-%d</ei:numeroDeOrden>`, n%12, n)
+		line, tail := fmt.Sprintf(`<ei:linea><ei:sku>%08x</ei:sku><ei:cantidad>2</ei:cantidad></ei:linea>`, uint32(n)*2654435761), fmt.Sprintf(`</Event%d>`, n%12)
+		body := head + strings.Repeat(line, (size-len(head)-len(tail))/len(line))
+		return identified(n, messagetest.Text(body+strings.Repeat(" ", size-len(body)-len(tail))+tail))
+	}
+}
+
+var event = xmlOf(1024)
+
+func jsonEvent(n int) message.Message {
+	lines := strings.Repeat(`{"sku":"0123abcd","cantidad":2,"precio":18450.00},`, 18)
+	return identified(n, messagetest.Text(fmt.Sprintf(`{"lineas":[%s{}],"timestamp":"2027-01-02T10:15:30Z","numeroDeOrden":"A-%d"}`, lines, n)))
+}
+
+// site is boqd with a migrated database and queues that are deep enough for anything.
+type site struct {
+	*rig.Rig
+	b *testing.B
+}
+
+func newSite(b *testing.B, engine storetest.Engine, settings rig.Settings) site {
+	s := site{rig.New(b, engine.URL(b), settings), b}
+	s.MQ.Configure(sim.ManagerSpec{MaxMessageLength: message.MaxSize, ChannelMaxMessageLength: message.MaxSize})
+	for _, queue := range []string{rig.BOQ, rig.REQ} {
+		s.MQ.Define(queue, sim.QueueSpec{MaxDepth: 10_000_000, MaxMessageLength: message.MaxSize})
+	}
+	s.Run("run", "--once")
+	b.ReportMetric(0, "ns/op")
+	return s
+}
+
+func (s site) fill(count int, build shape) {
+	for n := range count {
+		s.MQ.Add(rig.BOQ, build(n))
+	}
+}
+
+// cost is a whole command's, from its start to its exit.
+type cost struct {
+	seconds, megabytes float64
+}
+
+func (s site) time(program rig.Program, args ...string) cost {
+	started := time.Now()
+	process := program.Start(args...)
+	require.NoError(s.b, process.Wait(), process.Log())
+	return cost{time.Since(started).Seconds(), float64(process.PeakMemory()) / 1e6}
+}
+
+// retry, park and replay each check that all count messages arrived, and leave both queues empty.
+func (s site) retry(count int) cost {
+	defer s.expectSent(count)
+	return s.time(s.Program, "run", "--once")
+}
+
+func (s site) park() cost {
+	defer s.expectSent(0)
+	return s.time(s.With(rig.Settings{"RetryCount": "0"}), "run", "--once")
+}
+
+func (s site) replay(count int) (record, send cost) {
+	defer s.expectSent(count)
+	return s.time(s.Program, "replay", "--all", "--state", "poison"), s.time(s.Program, "run", "--once")
+}
+
+func (s site) expectSent(count int) {
+	require.Len(s.b, s.MQ.Drain(rig.REQ), count)
+	require.Zero(s.b, s.MQ.Depth(rig.BOQ))
+}
+
+func (s site) report(name string, count int, c cost) {
+	s.b.ReportMetric(float64(count)/c.seconds, name+"/s")
+	s.b.ReportMetric(c.megabytes, name+"-MB")
+}
+
+func onEach(b *testing.B, sizes []int, run func(b *testing.B, engine storetest.Engine, size int)) {
+	for _, engine := range storetest.Engines {
+		for _, size := range sizes {
+			b.Run(fmt.Sprintf("%s/%d", engine, size), func(b *testing.B) { run(b, engine, size) })
+		}
+	}
+}

@@ -1,0 +1,116 @@
+//go:build ibmmq && !containers
+
+package bench
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"boqd/internal/message"
+	"boqd/internal/store/storetest"
+	"boqd/test/rig"
+)
+
+const drained = 20_000
+
+func BenchmarkDrainOverANetwork(b *testing.B) {
+	s := newSite(b, storetest.Postgres, nil)
+	s.MQ.SetLatency(500*time.Microsecond, 2*time.Millisecond)
+	loop, oneAtATime, puts := s.getPut(drained/2), s.oneAtATime(drained/20), s.putLoop(drained/2)
+	b.ReportMetric(loop, "get+put/s")
+	b.ReportMetric(oneAtATime, "one-at-a-time/s")
+	b.ReportMetric(puts, "put-loop/s")
+	if program := os.Getenv("QLOAD"); program != "" {
+		loop = s.qload(program, drained/2)
+		b.ReportMetric(loop, "qload/s")
+	}
+	s.fill(drained, event)
+	retry := drained / s.retry(drained).seconds
+	s.fill(drained, func(n int) message.Message { return event(drained + n) })
+	park := drained / s.park().seconds
+	_, sending := s.replay(drained)
+	for name, value := range map[string]float64{
+		"retry/s": retry, "retry:get+put": retry / loop, "retry:one-at-a-time": retry / oneAtATime,
+		"park/s": park, "park:get+put": park / loop,
+		"replay/s": drained / sending.seconds, "replay:put-loop": drained / sending.seconds / puts,
+	} {
+		b.ReportMetric(value, name)
+	}
+}
+
+func BenchmarkDrainWithNoLatency(b *testing.B) {
+	s := newSite(b, storetest.Postgres, nil)
+	bare := s.bareCalls(drained)
+	b.ReportMetric(s.getPut(drained), "get+put/s")
+	s.fill(drained, event)
+	retry := drained / s.retry(drained).seconds
+	b.ReportMetric(bare, "bare-calls/s")
+	b.ReportMetric(retry, "retry/s")
+	b.ReportMetric(retry/bare, "retry:bare-calls")
+}
+
+func BenchmarkWaiting(b *testing.B) {
+	const waiting = 100_000
+	s := newSite(b, storetest.Postgres, rig.Settings{"SleepDurationBetweenRetries": "3600"})
+	database := storetest.SQL(b, s.Settings["DatabaseUrl"])
+	newestVersion := func() (transaction int64) {
+		require.NoError(b, database.QueryRow(`SELECT max(xmin::text::bigint) FROM entry`).Scan(&transaction))
+		return transaction
+	}
+	s.fill(waiting, event)
+	s.Run("run", "--once")
+	before, written := s.MQ.Counts(), newestVersion()
+	s.report("pass", waiting, s.time(s.Program, "run", "--once"))
+	after := s.MQ.Counts()
+	b.ReportMetric(float64(after.RoundTrips-before.RoundTrips)/waiting, "round-trips/message")
+	require.Zero(b, after.Puts+after.Gets+after.Commits)
+	require.Equal(b, written, newestVersion(), "an entry was written")
+}
+
+func BenchmarkDeepQueue(b *testing.B) {
+	var seconds []float64
+	for _, depth := range []int{100_000, 1_000_000} {
+		s := newSite(b, storetest.Postgres, nil)
+		s.fill(depth, event)
+		c := s.retry(depth)
+		seconds = append(seconds, c.seconds)
+		s.report("retry", depth, c)
+	}
+	b.ReportMetric(seconds[1]/seconds[0], "time:tenth")
+}
+
+func BenchmarkLargestMessage(b *testing.B) {
+	onEach(b, []int{message.MaxSize}, func(b *testing.B, engine storetest.Engine, size int) {
+		s := newSite(b, engine, nil)
+		s.Stdout = io.Discard
+		s.fill(1, xmlOf(size))
+		s.report("retry", 1, s.retry(1))
+		s.fill(1, xmlOf(size))
+		s.report("park", 1, s.park())
+		s.report("show", 1, s.time(s.Program, "show", "1", "--raw"))
+		s.report("export", 1, s.time(s.Program, "export", "--format", "jsonl", "1"))
+		_, sending := s.replay(1)
+		s.report("replay", 1, sending)
+	})
+}
+
+func BenchmarkIdle(b *testing.B) {
+	onEach(b, []int{0}, func(b *testing.B, engine storetest.Engine, _ int) {
+		s := newSite(b, engine, nil)
+		started := time.Now()
+		daemon := s.Daemon()
+		rig.Await(b, "it is ready", func() bool {
+			status, _ := daemon.Get("/readyz")
+			return status == http.StatusOK
+		})
+		b.ReportMetric(time.Since(started).Seconds(), "s-to-ready")
+		time.Sleep(65 * time.Second) // through a scheduled pass
+		daemon.Stop()
+		b.ReportMetric(float64(daemon.PeakMemory())/1e6, "MB")
+	})
+}

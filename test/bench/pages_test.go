@@ -1,0 +1,86 @@
+//go:build ibmmq && !containers
+
+package bench
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"boqd/internal/message"
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
+	"boqd/test/rig"
+)
+
+// seed parks rows over 28 days, in two queues and two states, with eight reasons, twelve types and
+// six applications. The oldest thousand have a reason of their own, so that a rare filter is measured too.
+func (s site) seed(rows int) (middle time.Time) {
+	db := storetest.Open(s.b, s.Settings["DatabaseUrl"])
+	queues := []store.Queue{storetest.Queue(s.b, db, rig.BOQ), storetest.Queue(s.b, db, "OTHER.BOQ")}
+	const span = 28 * 24 * time.Hour
+	start, chunks := time.Now().Add(-span), rows/store.MaxUnitOfWork
+	for chunk := range chunks {
+		messages := make([]message.Message, store.MaxUnitOfWork)
+		for i := range messages {
+			messages[i] = event(chunk*len(messages) + i)
+		}
+		db.Now = func() time.Time { return start.Add(span / time.Duration(chunks) * time.Duration(chunk)) }
+		reason, state := fmt.Sprint("Still failing, for reason ", chunk%8), []store.State{store.Poison, store.Poison, store.DeadLetter}[chunk%3]
+		if chunk == 0 {
+			reason = "rare"
+		}
+		storetest.Park(s.b, db, queues[chunk%5/4], state, reason, messages...)
+	}
+	return start.Add(span / 2)
+}
+
+// BenchmarkPages reports each address's 95th percentile over 40 requests, in milliseconds.
+func BenchmarkPages(b *testing.B) {
+	for _, c := range []struct {
+		engine storetest.Engine
+		rows   int
+	}{{storetest.SQLite, 10_000}, {storetest.SQLite, 100_000}, {storetest.Postgres, 100_000}, {storetest.Postgres, 1_000_000}} {
+		b.Run(fmt.Sprintf("%s/%d", c.engine, c.rows), func(b *testing.B) {
+			s := newSite(b, c.engine, rig.Settings{"SleepDurationBetweenRetries": "3600", "Schedule": "@yearly"})
+			middle := s.seed(c.rows)
+			s.fill(10_000, func(n int) message.Message { return event(c.rows + n) })
+			daemon := s.Daemon()
+			rig.Await(b, "its first pass has ended", func() bool { return rig.One[struct{ Waiting int }](s.Program, "run", "--once").Waiting > 0 })
+
+			for name, path := range map[string]string{
+				"overview":      "/dashboard",
+				"list":          "/dashboard/poison",
+				"list-middle":   fmt.Sprintf("/dashboard/dead-letter?after=%d.1.00", middle.UnixMilli()),
+				"list-queue":    "/dashboard/poison?queue=OTHER.BOQ",
+				"list-rare":     "/dashboard/poison?reason=rare",
+				"list-type":     "/dashboard/poison?type=Event3&application=application-3",
+				"list-no-match": "/dashboard/poison?type=Event3&application=application-4",
+				"list-time":     "/dashboard/poison?until=" + url.QueryEscape(middle.Format(time.RFC3339)),
+				"list-waiting":  "/dashboard/waiting",
+				"groups":        "/dashboard/poison?group=type",
+				"search-order":  fmt.Sprint("/dashboard/search?search=A-", c.rows/3),
+				"search-msgid":  "/dashboard/search?search=" + event(c.rows/3).Descriptor.MsgID.String(),
+				"message":       fmt.Sprint("/dashboard/messages/", c.rows/2),
+				"api-queues":    "/api/v1/queues",
+				"api-list":      "/api/v1/messages?state=poison",
+				"metrics":       "/metrics",
+			} {
+				var took []time.Duration
+				for range 40 {
+					started := time.Now()
+					status, body := daemon.Get(path)
+					took = append(took, time.Since(started))
+					require.Equal(b, http.StatusOK, status, "%s: %.500s", path, body)
+				}
+				slices.Sort(took)
+				b.ReportMetric(took[37].Seconds()*1000, name+"-ms")
+			}
+		})
+	}
+}
