@@ -1,11 +1,12 @@
 package dashboard
 
 import (
-	"boqd/internal/store"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
+
+	"boqd/internal/store"
 )
 
 // action is something to do to the messages of a filter: a kind of job, or an export.

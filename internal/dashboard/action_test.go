@@ -1,14 +1,15 @@
 package dashboard
 
 import (
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 	"bytes"
 	"io"
 	"mime/multipart"
 	"net/http"
 	"net/url"
 	"testing"
+
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

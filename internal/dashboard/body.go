@@ -1,13 +1,14 @@
 package dashboard
 
 import (
-	"boqd/internal/dashboard/highlight"
-	"boqd/internal/message"
 	"encoding/hex"
 	"errors"
 	"html/template"
 	"slices"
 	"strings"
+
+	"boqd/internal/dashboard/highlight"
+	"boqd/internal/message"
 )
 
 const previewBytes = 256 << 10

@@ -1,10 +1,11 @@
 package dashboard
 
 import (
-	"boqd/internal/store"
 	"context"
 	"slices"
 	"time"
+
+	"boqd/internal/store"
 )
 
 // window is a stretch of time that a chart can show.

@@ -1,12 +1,13 @@
 package dashboard
 
 import (
-	"boqd/internal/operate"
-	"boqd/internal/store"
 	"context"
 	"fmt"
 	"net/http"
 	"slices"
+
+	"boqd/internal/operate"
+	"boqd/internal/store"
 )
 
 // confirmPage stands between every action and its messages, whether one, some or all of a list.

@@ -3,13 +3,14 @@
 package dashboard
 
 import (
+	"log/slog"
+	"net/http"
+
 	"boqd/internal/access"
 	"boqd/internal/api"
 	"boqd/internal/config"
 	"boqd/internal/fault"
 	"boqd/internal/operate"
-	"log/slog"
-	"net/http"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"

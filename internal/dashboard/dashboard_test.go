@@ -1,10 +1,11 @@
 package dashboard
 
 import (
-	"boqd/internal/config"
 	"net/http"
 	"strings"
 	"testing"
+
+	"boqd/internal/config"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -1,10 +1,11 @@
 package dashboard
 
 import (
-	"boqd/internal/message"
 	"encoding/hex"
 	"strings"
 	"time"
+
+	"boqd/internal/message"
 )
 
 // flag is a bit of an MQMD field, with the code of its label.

@@ -1,13 +1,14 @@
 package dashboard
 
 import (
-	"boqd/internal/archive"
-	"boqd/internal/message"
-	"boqd/internal/store"
 	"bytes"
 	"fmt"
 	"net/http"
 	"time"
+
+	"boqd/internal/archive"
+	"boqd/internal/message"
+	"boqd/internal/store"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"

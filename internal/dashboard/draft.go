@@ -1,10 +1,11 @@
 package dashboard
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/store"
 	"bytes"
 	"strings"
+
+	"boqd/internal/message"
+	"boqd/internal/store"
 )
 
 // A browser posts every line end of a text area as CRLF, whatever it was given.

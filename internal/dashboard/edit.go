@@ -1,10 +1,11 @@
 package dashboard
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/store"
 	"errors"
 	"net/http"
+
+	"boqd/internal/message"
+	"boqd/internal/store"
 )
 
 // editPage is the text area or, with Changes, the review of what was typed in it.

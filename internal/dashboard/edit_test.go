@@ -1,12 +1,13 @@
 package dashboard
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

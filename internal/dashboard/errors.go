@@ -1,12 +1,13 @@
 package dashboard
 
 import (
+	"errors"
+	"net/http"
+
 	"boqd/internal/access"
 	"boqd/internal/api"
 	"boqd/internal/fault"
 	"boqd/internal/store"
-	"errors"
-	"net/http"
 )
 
 // errorPage has one field set, or none for an address that does not exist.

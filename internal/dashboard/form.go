@@ -1,12 +1,13 @@
 package dashboard
 
 import (
-	"boqd/internal/access"
-	"boqd/internal/store"
 	"errors"
 	"net/http"
 	"strconv"
 	"strings"
+
+	"boqd/internal/access"
+	"boqd/internal/store"
 
 	"github.com/go-chi/chi/v5"
 )

@@ -1,13 +1,14 @@
 package dashboard
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
 	"html/template"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
 
 	"github.com/dustin/go-humanize"
 )

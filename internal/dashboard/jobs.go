@@ -1,11 +1,12 @@
 package dashboard
 
 import (
-	"boqd/internal/fault"
-	"boqd/internal/store"
 	"cmp"
 	"fmt"
 	"net/http"
+
+	"boqd/internal/fault"
+	"boqd/internal/store"
 )
 
 const jobRefresh = 1 // seconds

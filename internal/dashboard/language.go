@@ -1,10 +1,6 @@
 package dashboard
 
 import (
-	"boqd/internal/access"
-	"boqd/internal/fault"
-	"boqd/internal/store"
-	"boqd/web"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -14,6 +10,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"boqd/internal/access"
+	"boqd/internal/fault"
+	"boqd/internal/store"
+	"boqd/web"
 
 	tags "golang.org/x/text/language"
 	numbers "golang.org/x/text/message"

@@ -1,9 +1,6 @@
 package dashboard
 
 import (
-	"boqd/internal/access"
-	"boqd/internal/fault"
-	"boqd/web"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -15,6 +12,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"boqd/internal/access"
+	"boqd/internal/fault"
+	"boqd/web"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -1,12 +1,13 @@
 package dashboard
 
 import (
-	"boqd/internal/operate"
-	"boqd/internal/store"
 	"cmp"
 	"context"
 	"net/http"
 	"time"
+
+	"boqd/internal/operate"
+	"boqd/internal/store"
 )
 
 const (

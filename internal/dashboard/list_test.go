@@ -1,11 +1,12 @@
 package dashboard
 
 import (
-	"boqd/internal/message/messagetest"
-	"boqd/internal/store"
 	"regexp"
 	"slices"
 	"testing"
+
+	"boqd/internal/message/messagetest"
+	"boqd/internal/store"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -1,11 +1,12 @@
 package dashboard
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/store"
 	"errors"
 	"net/http"
 	"time"
+
+	"boqd/internal/message"
+	"boqd/internal/store"
 )
 
 // maxProperties bounds a page: headers may hold many megabytes of them.

@@ -1,10 +1,11 @@
 package dashboard
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
 	"strings"
 	"testing"
+
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
 
 	"github.com/stretchr/testify/assert"
 )

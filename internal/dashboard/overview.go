@@ -1,11 +1,12 @@
 package dashboard
 
 import (
-	"boqd/internal/store"
 	"context"
 	"net/http"
 	"slices"
 	"time"
+
+	"boqd/internal/store"
 )
 
 const (

@@ -1,10 +1,11 @@
 package dashboard
 
 import (
-	"boqd/internal/fault"
-	"boqd/internal/store"
 	"testing"
 	"time"
+
+	"boqd/internal/fault"
+	"boqd/internal/store"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

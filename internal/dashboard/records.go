@@ -1,8 +1,9 @@
 package dashboard
 
 import (
-	"boqd/internal/store"
 	"net/http"
+
+	"boqd/internal/store"
 )
 
 type auditPage struct {

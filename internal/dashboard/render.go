@@ -1,8 +1,6 @@
 package dashboard
 
 import (
-	"boqd/internal/access"
-	"boqd/web"
 	"bytes"
 	"cmp"
 	"crypto/sha256"
@@ -13,6 +11,9 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"boqd/internal/access"
+	"boqd/web"
 )
 
 // page is a template of web/templates/pages with its data.

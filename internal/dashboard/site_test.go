@@ -1,12 +1,6 @@
 package dashboard
 
 import (
-	"boqd/internal/config"
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
-	"boqd/internal/operate"
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 	"html"
 	"io"
 	"log/slog"
@@ -18,6 +12,13 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"boqd/internal/config"
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
+	"boqd/internal/operate"
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 
 	"github.com/stretchr/testify/require"
 )

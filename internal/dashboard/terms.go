@@ -1,11 +1,12 @@
 package dashboard
 
 import (
-	"boqd/internal/operate"
-	"boqd/internal/store"
 	"slices"
 	"strings"
 	"time"
+
+	"boqd/internal/operate"
+	"boqd/internal/store"
 )
 
 // term is one condition of a filter, as a page states it.

@@ -1,9 +1,10 @@
 package dashboard
 
 import (
-	"boqd/internal/store"
 	"mime/multipart"
 	"net/http"
+
+	"boqd/internal/store"
 )
 
 // uploadInMemory is how much of an upload is held in memory before it goes to a temporary file.

@@ -1,15 +1,16 @@
 package browser_test
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
+
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"

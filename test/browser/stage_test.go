@@ -2,6 +2,12 @@
 package browser_test
 
 import (
+	"log/slog"
+	"net"
+	"sync"
+	"testing"
+	"time"
+
 	"boqd/internal/access"
 	"boqd/internal/config"
 	"boqd/internal/daemon"
@@ -9,11 +15,6 @@ import (
 	"boqd/internal/mq/sim"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
-	"log/slog"
-	"net"
-	"sync"
-	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
