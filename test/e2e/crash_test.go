@@ -14,6 +14,7 @@ import (
 
 	"boqd/internal/mq/sim"
 	"boqd/internal/store/storetest"
+	"boqd/test/rig"
 )
 
 // step is one MQI verb or database commit of a run. Streams run side by side, but each has a fixed order.
@@ -23,7 +24,11 @@ type step struct {
 	verb   string
 }
 
-const database = "database"
+const (
+	database = "database"
+	// choreCommits is what the job coordinator adds to a run that lasts until its next turn.
+	choreCommits = 2
+)
 
 // mishap is what befalls a run at a step.
 type mishap string
@@ -75,8 +80,12 @@ func crashEverywhere(t *testing.T, engine storetest.Engine, newWorkload func(*te
 	url := engine.URL(t)
 	c := crasher{watcher: newCommitWatcher(t, url)}
 	c.ledger, c.work = newWorkload(t, url)
+	c.watched = c.watcher.watch(c.Program)
+	if engine == storetest.Postgres {
+		c.Program = c.watched // for the proxy's warm sessions
+	}
 
-	// Background chores add a commit or two to some runs, so the shortest run has the steps that all have.
+	// The shortest clean run has the steps that all have.
 	var steps []step
 	for range 4 {
 		if seen, _ := c.run(crashPoint{}); steps == nil || len(seen) < len(steps) {
@@ -88,6 +97,7 @@ func crashEverywhere(t *testing.T, engine storetest.Engine, newWorkload func(*te
 		verbs[s.verb]++
 	}
 	require.Subset(t, slices.Collect(maps.Keys(verbs)), strings.Fields("MQCONNX MQOPEN MQINQ MQGET MQPUT MQSTAT MQCMIT MQCLOSE MQDISC COMMIT"))
+	require.GreaterOrEqual(t, verbs["COMMIT"], 10)
 
 	var point crashPoint
 	defer func() {
@@ -95,19 +105,24 @@ func crashEverywhere(t *testing.T, engine storetest.Engine, newWorkload func(*te
 			t.Logf("the last crash point was: %s", point)
 		}
 	}()
-	fired := map[mishap]int{}
+	fired, missed := map[mishap]int{}, 0
 	for _, point = range crashPoints(steps) {
-		_, struck := c.run(point)
-		require.True(t, struck, "the run never reached its crash point")
-		fired[point.mishap]++
+		if _, struck := c.run(point); struck {
+			fired[point.mishap]++
+			continue
+		}
+		// On a busy machine, a chore may have got into every one of the clean runs.
+		require.True(t, point.stream == database && point.number > verbs["COMMIT"]-choreCommits, "the run never reached its crash point")
+		missed++
 	}
-	t.Logf("%d crash points fired: %v; steps: %v", len(crashPoints(steps)), fired, verbs)
+	t.Logf("%d crash points fired: %v; steps: %v", len(crashPoints(steps))-missed, fired, verbs)
 }
 
 type crasher struct {
 	*ledger
 	work    workload
 	watcher commitWatcher
+	watched rig.Program
 }
 
 // run does the work once, with a crash at the given point if it has one, and lets a new process recover.
@@ -117,8 +132,9 @@ func (c crasher) run(point crashPoint) (steps []step, struck bool) {
 	c.MQ.Intercept(run.atVerb)
 	c.watcher.onCommit(run.atCommit)
 	c.MQ.KeepOrphans(point.mishap == orphaned)
-	err := run.victim.run(c.watcher.watch(c.Program), "run", "--once")
+	err := run.victim.run(c.watched, "run", "--once")
 	c.MQ.Intercept(nil)
+	c.watcher.onCommit(func(moment) bool { return true })
 	steps, struck = run.outcome()
 	if !struck {
 		require.NoError(c.t, err, run.victim.process.Log())

@@ -184,7 +184,7 @@ func TestPostgresDiskFull(t *testing.T) {
 		tables  []string
 		retries int
 	}{
-		"for every write":    {[]string{"queue", "instance", "entry", "parked", "message_data", "event"}, 2},
+		"for every write":         {[]string{"queue", "instance", "entry", "parked", "message_data", "event"}, 2},
 		"in the middle of a park": {[]string{"message_data"}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -222,7 +222,9 @@ func TestSQLiteDiskFull(t *testing.T) {
 	}
 	l := newLedger(t, "sqlite:"+filepath.Join(folder, "boqd.db"), 2, nil)
 	l.Wrapper = wrapper
-	inside := func(d *rig.Daemon, name string) string { return fmt.Sprintf("/proc/%d/root%s/%s", d.PID(), folder, name) }
+	inside := func(d *rig.Daemon, name string) string {
+		return fmt.Sprintf("/proc/%d/root%s/%s", d.PID(), folder, name)
+	}
 	daemon := outage{
 		begin: func(d *rig.Daemon) {
 			require.ErrorIs(t, os.WriteFile(inside(d, "ballast"), make([]byte, 40<<20), 0o600), syscall.ENOSPC)

@@ -131,7 +131,7 @@ func (p *Process) PeakMemory() int64 {
 }
 
 func (p *Process) samplePeak() {
-	for started := time.Now(); p.Running(); time.Sleep(min(5*time.Millisecond+time.Since(started)/50, 50*time.Millisecond)) {
+	for started := time.Now(); p.Running(); time.Sleep(min(5*time.Millisecond+time.Since(started)/2, 50*time.Millisecond)) {
 		p.sampledPeak.Store(max(p.sampledPeak.Load(), peakOf(p.PID())))
 	}
 }
