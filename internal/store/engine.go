@@ -29,13 +29,14 @@ type engine struct {
 
 // postgresSession overrides server defaults that boqd cannot work under:
 // a parked row must be on disk before its message leaves MQ, a frozen instance must lose its locks,
-// and a plan made for an empty table must not outlive it.
+// and pages must be read in index order, whatever the statistics of a table that has just filled say.
 const postgresSession = `
 	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
 	SET default_transaction_isolation = 'read committed';
 	SET idle_in_transaction_session_timeout = '10s';
 	SET plan_cache_mode = force_custom_plan;
 	SET random_page_cost = 1.1;
+	SET enable_bitmapscan = off;
 	SET jit = off`
 
 func openPostgres(address string) (engine, error) {

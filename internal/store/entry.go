@@ -37,7 +37,7 @@ func (s *Store) Entries(ctx context.Context, queueID int64, keys []Hash) (map[Ha
 	for chunk := range slices.Chunk(keys, maxBatch) {
 		err := s.each(ctx, sqlf(`
 			SELECT key_hash, attempts, first_seen_at, retry_times, seen_at, charged_in, ended_in, waiting, reason, rule
-			FROM ? CROSS JOIN entry WHERE key_hash = r.hash AND queue_id = ?`, hashBatch(chunk), queueID),
+			FROM entry WHERE key_hash ? AND queue_id = ?`, amongHashes(chunk), queueID),
 			fields, func() { found[e.KeyHash], e = new(e), Entry{} })
 		if err != nil {
 			return nil, err

@@ -79,7 +79,7 @@ func (s *Store) expireEntries(ctx context.Context, q Queue) (deleted int, err er
 		}
 		after = keys[len(keys)-1][:]
 		err = s.write(ctx, q.QueueID, func(tx *txn) error {
-			deleted += tx.exec(`DELETE FROM entry WHERE key_hash IN (SELECT hash FROM ?) AND ?`, hashBatch(keys), idle)
+			deleted += tx.exec(`DELETE FROM entry WHERE key_hash ? AND ?`, amongHashes(keys), idle)
 			return nil
 		})
 		if err != nil {
@@ -96,13 +96,11 @@ func (s *Store) expireRows(ctx context.Context, q Queue, parkedAs, state State) 
 	err = s.eachIDs(ctx, old, nil, func(_ int64, ids []int64) error {
 		return s.write(ctx, q.QueueID, func(tx *txn) error {
 			gone := tx.ids(sqlf(`
-				DELETE FROM parked WHERE id IN (
-					SELECT p.id FROM ? CROSS JOIN parked p WHERE p.id = r.id AND p.parked_as = ? AND NOT p.held AND `+confirmed+`
-					AND NOT EXISTS (
-						SELECT 1 FROM job_member m CROSS JOIN job j WHERE m.message_id = p.id AND j.id = m.job_id AND j.finished_at = 0))
-				RETURNING id`, idBatch(ids), parkedAs))
+				DELETE FROM parked AS p WHERE p.id ? AND p.parked_as = ? AND NOT p.held AND `+confirmed+`
+				AND `+none(`job_member m WHERE m.message_id = p.id AND (SELECT finished_at FROM job WHERE id = m.job_id) = 0`)+`
+				RETURNING id`, amongIDs(ids), parkedAs))
 			if deleted += len(gone); len(gone) > 0 {
-				tx.exec(`DELETE FROM job_member WHERE message_id IN (SELECT id FROM ?)`, idBatch(gone))
+				tx.exec(`DELETE FROM job_member WHERE message_id ?`, amongIDs(gone))
 			}
 			return nil
 		})

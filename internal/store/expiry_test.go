@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,7 +29,7 @@ func TestExpiry(t *testing.T) {
 		require.NoError(t, f.ApplyJob(ctx, f.act(store.Discard, poison[2], dead[0]).ID))
 		lease, err := f.Acquire(ctx, f.queue.QueueID, "worker")
 		require.NoError(t, err)
-		unconfirmed, err := lease.Park(ctx, f.now, []*store.Parking{{NewRow: store.NewRow{State: store.Poison, Message: events(0, 1)[0]}}})
+		unconfirmed, err := lease.Park(ctx, f.now, slices.Values([][]*store.Parking{{{NewRow: store.NewRow{State: store.Poison, Message: events(0, 1)[0]}}}}))
 		require.NoError(t, err)
 
 		f.now = f.now.Add(22 * day)

@@ -106,7 +106,7 @@ func (sc scope) parked(f Filter) (scope, error) {
 	}
 	var lookups []statement
 	if len(f.IDs) > 0 {
-		lookups = append(lookups, sqlf(`SELECT DISTINCT id FROM ?`, idBatch(f.IDs)))
+		lookups = append(lookups, sqlf(`SELECT id FROM parked WHERE id ?`, amongIDs(f.IDs)))
 	}
 	lookups = append(lookups, f.lookups(`SELECT id FROM parked WHERE `)...)
 	sc.narrow = len(lookups) > 0
@@ -212,4 +212,8 @@ func valueList[Value any](values []Value) statement {
 // searchable gives typed text the form that stored text has.
 func searchable(text string) string { return message.Printable(text, maxDetail) }
 
-const confirmed = `NOT EXISTS (SELECT 1 FROM unconfirmed u WHERE u.message_id = p.id)`
+// none is NOT EXISTS as one index probe for each row. PostgreSQL would make a join of NOT EXISTS,
+// and a quadratic one while it believes the other table to be empty.
+func none(rows string) string { return `(SELECT 1 FROM ` + rows + ` LIMIT 1) IS NULL` }
+
+var confirmed = none(`unconfirmed u WHERE u.message_id = p.id`)

@@ -9,20 +9,20 @@ import (
 )
 
 // jobKinds says which rows each kind of job takes, and what it does to them.
+// Rows are found by id, and adding '' keeps the planner from the indexes of whole states.
 var jobKinds = map[JobKind]struct {
 	states           []State
 	eligible, effect string
 }{
-	Replay:  {unhandledStates, `p.state IN ('poison', 'dead-letter') AND ` + confirmed, `state = 'replayed'`},
-	Discard: {unhandledStates, `p.state IN ('poison', 'dead-letter') AND ` + confirmed, `state = 'discarded'`},
-	Restore: {[]State{Discarded}, `p.state = 'discarded' AND ` + confirmed, `state = parked_as`},
+	Replay:  {unhandledStates, `p.state || '' IN ('poison', 'dead-letter') AND ` + confirmed, `state = 'replayed'`},
+	Discard: {unhandledStates, `p.state || '' IN ('poison', 'dead-letter') AND ` + confirmed, `state = 'discarded'`},
+	Restore: {[]State{Discarded}, `p.state || '' = 'discarded' AND ` + confirmed, `state = parked_as`},
 	Hold:    {nil, `NOT p.held`, `held = true`},
 	Release: {parkedStates, `p.held`, `held = false`},
 }
 
 func eligible(kind JobKind) string {
-	return jobKinds[kind].eligible + `
-		AND NOT EXISTS (SELECT 1 FROM job_member m WHERE m.message_id = p.id AND m.state IN ('pending', 'in-doubt'))`
+	return jobKinds[kind].eligible + ` AND ` + none(`job_member m WHERE m.message_id = p.id AND m.state IN ('pending', 'in-doubt')`)
 }
 
 // JobRequest asks for something to be done to the messages that match a filter.
@@ -75,7 +75,7 @@ func (s *Store) preview(ctx context.Context, r *JobRequest) (total Preview, queu
 		err = add(sc.from, sc.where.and(`p.state IN (?)`, valueList(sc.states)))
 	default:
 		err = s.eachIDs(ctx, r.Filter, sc.states, func(_ int64, ids []int64) error {
-			return add(sqlf(`? CROSS JOIN parked p`, idBatch(ids)), sqlf(`p.id = r.id`))
+			return add(sqlf(`parked p`), sqlf(`p.id ?`, amongIDs(ids)))
 		})
 	}
 	if err != nil {
@@ -177,10 +177,11 @@ func (s *Store) checkIDs(ctx context.Context, ids []int64) error {
 	if len(ids) == 0 || len(ids) > MaxIDs {
 		return nil
 	}
-	missing, err := all(ctx, s.session,
-		sqlf(`SELECT id FROM ? WHERE NOT EXISTS (SELECT 1 FROM parked p WHERE p.id = r.id) LIMIT 1`, idBatch(ids)), itself[int64])
-	if len(missing) > 0 {
-		return fmt.Errorf("message %d: %w", missing[0], ErrNotFound)
+	existing, err := all(ctx, s.session, sqlf(`SELECT id FROM parked WHERE id ? ORDER BY id`, amongIDs(ids)), itself[int64])
+	for _, id := range ids {
+		if _, exists := slices.BinarySearch(existing, id); !exists && err == nil {
+			err = fmt.Errorf("message %d: %w", id, ErrNotFound)
+		}
 	}
 	return err
 }
@@ -225,7 +226,7 @@ func (tx *txn) addMembers(jobID int64, r JobRequest, ids []int64) error {
 	var id int64
 	var hasExpiry bool
 	withExpiry := 0
-	tx.each(sqlf(`SELECT p.id, p.expiry >= 0 FROM ? CROSS JOIN parked p WHERE p.id = r.id AND `+eligible(r.Kind), idBatch(ids)),
+	tx.each(sqlf(`SELECT p.id, p.expiry >= 0 FROM parked p WHERE p.id ? AND `+eligible(r.Kind), amongIDs(ids)),
 		[]any{&id, &hasExpiry}, func() {
 			if members = append(members, id); hasExpiry {
 				withExpiry++
@@ -235,7 +236,7 @@ func (tx *txn) addMembers(jobID int64, r JobRequest, ids []int64) error {
 		return Invalid("%d of these messages cannot be replayed now, so none will be", len(ids)-len(members))
 	}
 	if len(members) > 0 {
-		tx.exec(`INSERT INTO job_member (job_id, message_id, state) SELECT ?, id, 'pending' FROM ?`, jobID, idBatch(members))
+		tx.exec(`INSERT INTO job_member (job_id, message_id, state) SELECT ?, id, 'pending' FROM parked WHERE id ?`, jobID, amongIDs(members))
 	}
 	if tx.exec(`
 		UPDATE job SET total = total + ?, skipped = skipped + ?, with_expiry = with_expiry + ?, progress_at = ?

@@ -67,14 +67,12 @@ func (l *Lease) Record(ctx context.Context, c Changes) error {
 	return l.write(ctx, func(tx *txn) error {
 		tx.saveEntries(c.Entries)
 		for bodies := range slices.Chunk(c.Arrivals, maxBatch) {
-			tx.exec(`
-				UPDATE parked SET came_back_at = ? WHERE id IN (
-					SELECT p.id FROM ? CROSS JOIN parked p
-					WHERE p.body_hash = r.hash AND p.state = 'replayed' AND p.came_back_at = 0 AND p.queue_id + 0 = ?)`,
-				tx.now, hashBatch(bodies), tx.queueID)
+			// Adding '' and 0 leaves parked_away as the only index that fits.
+			tx.exec(`UPDATE parked SET came_back_at = ? WHERE body_hash ? AND state || '' = 'replayed' AND came_back_at = 0 AND queue_id + 0 = ?`,
+				tx.now, amongHashes(bodies), tx.queueID)
 		}
 		for ids := range slices.Chunk(c.Confirm, maxBatch) {
-			tx.exec(`DELETE FROM unconfirmed WHERE message_id IN (SELECT id FROM ?)`, idBatch(ids))
+			tx.exec(`DELETE FROM unconfirmed WHERE message_id ?`, amongIDs(ids))
 		}
 		tx.addActivity(c.At, c.Retried, 0)
 		return nil

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"iter"
 	"time"
 )
 
@@ -21,9 +22,29 @@ type Parking struct {
 	Taking
 }
 
-// Park durably stores up to 1,000 taken messages as unconfirmed rows, and ends their keys' budgets.
-// It returns the rows' ids in order.
-func (l *Lease) Park(ctx context.Context, at time.Time, parkings []*Parking) (ids []int64, err error) {
+// Park durably stores taken messages as unconfirmed rows, ends their keys' budgets, and returns the rows' ids.
+// It writes each part, of up to 1,000, as it comes, and commits after the last. Cancel ctx to store none.
+func (l *Lease) Park(ctx context.Context, at time.Time, parts iter.Seq[[]*Parking]) (ids []int64, err error) {
+	err = l.write(ctx, func(tx *txn) error {
+		fresh := 0
+		for part := range parts {
+			fresh += tx.park(at, l.Queue.Epoch, part)
+			for _, p := range part {
+				ids = append(ids, p.RowID)
+			}
+		}
+		tx.exec(`UPDATE queue SET unannounced = unannounced + ? WHERE id = ?`, fresh, tx.queueID)
+		tx.addActivity(at, 0, fresh)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return ids, nil
+}
+
+// park returns how many of the rows are new.
+func (tx *txn) park(at time.Time, epoch int64, parkings []*Parking) int {
 	var fresh []*NewRow
 	var keys []Hash
 	for i, p := range parkings {
@@ -31,30 +52,22 @@ func (l *Lease) Park(ctx context.Context, at time.Time, parkings []*Parking) (id
 			fresh, keys = append(fresh, &p.NewRow), append(keys, p.KeyHash)
 		}
 	}
-	err = l.write(ctx, func(tx *txn) error {
-		inserted := tx.insertRows(fresh, at, nil)
-		for _, p := range parkings {
-			ids = append(ids, max(p.RowID, inserted[p.Position]))
-		}
-		takings := batch{
-			numbers("message_id", parkings, func(p *Parking) int64 { return ids[p.Position] }),
-			numbers("queue_id", parkings, func(*Parking) int64 { return tx.queueID }),
-			blobs("fingerprint", parkings, func(p *Parking) []byte { return p.Fingerprint[:] }),
-			blobs("token", parkings, func(p *Parking) []byte { return p.Token[:] }),
-			numbers("backout_count", parkings, func(p *Parking) int32 { return p.BackoutCount }),
-			numbers("backed_out_twins", parkings, func(p *Parking) int { return p.BackedOutTwins }),
-		}
-		tx.exec(`? ON CONFLICT (message_id) DO UPDATE SET token = excluded.token, backout_count = excluded.backout_count`,
-			takings.insertInto("unconfirmed"))
-		if len(fresh) > 0 {
-			tx.exec(`UPDATE entry SET ended_in = ?, waiting = false WHERE queue_id = ? AND ended_in = 0 AND key_hash IN (SELECT hash FROM ?)`,
-				l.Queue.Epoch, tx.queueID, hashBatch(keys))
-			tx.exec(`UPDATE queue SET unannounced = unannounced + ? WHERE id = ?`, len(fresh), tx.queueID)
-			tx.addActivity(at, 0, len(fresh))
-		}
-		return nil
-	})
-	return ids, err
+	for position, id := range tx.insertRows(fresh, at, nil) {
+		parkings[position].RowID = id
+	}
+	tx.exec(`? ON CONFLICT (message_id) DO UPDATE SET token = excluded.token, backout_count = excluded.backout_count`, batch{
+		numbers("message_id", parkings, func(p *Parking) int64 { return p.RowID }),
+		numbers("queue_id", parkings, func(*Parking) int64 { return tx.queueID }),
+		blobs("fingerprint", parkings, func(p *Parking) []byte { return p.Fingerprint[:] }),
+		blobs("token", parkings, func(p *Parking) []byte { return p.Token[:] }),
+		numbers("backout_count", parkings, func(p *Parking) int32 { return p.BackoutCount }),
+		numbers("backed_out_twins", parkings, func(p *Parking) int { return p.BackedOutTwins }),
+	}.insertInto("unconfirmed"))
+	if len(fresh) > 0 {
+		tx.exec(`UPDATE entry SET ended_in = ?, waiting = false WHERE queue_id = ? AND ended_in = 0 AND key_hash ?`,
+			epoch, tx.queueID, amongHashes(keys))
+	}
+	return len(fresh)
 }
 
 // Unconfirmed returns the takings of rows whose MQ commit is not known to have happened.

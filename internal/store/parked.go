@@ -87,7 +87,7 @@ func (s *Store) Messages(ctx context.Context, ids []int64) (map[int64]message.Me
 	})
 	// Both drivers hand over a fresh slice, which a plain *[]byte would copy once more.
 	data := scanner[[]byte](func(b []byte) error { m.Data = b; return nil })
-	err := s.each(ctx, sqlf(`SELECT message_id, descriptor, data FROM ? CROSS JOIN message_data WHERE message_id = r.id`, idBatch(ids)),
+	err := s.each(ctx, sqlf(`SELECT message_id, descriptor, data FROM message_data WHERE message_id ?`, amongIDs(ids)),
 		[]any{&id, descriptor, data}, func() { found[id] = m })
 	return found, err
 }

@@ -64,7 +64,7 @@ func (l *Lease) BeginBatch(ctx context.Context, b ReplayBatch, keys []Hash) erro
 		}
 		tx.exec(`INSERT INTO replay_batch VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (receipt) DO UPDATE SET has_receipt = excluded.has_receipt`,
 			b.Receipt[:], b.JobID, b.FirstID, b.LastID, b.HasReceipt, b.QueueManager)
-		tx.exec(`DELETE FROM entry WHERE queue_id = ? AND key_hash IN (SELECT hash FROM ?)`, tx.queueID, hashBatch(keys))
+		tx.exec(`DELETE FROM entry WHERE queue_id = ? AND key_hash ?`, tx.queueID, amongHashes(keys))
 		return nil
 	})
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // statement is SQL with a ? for each argument. An argument may be a value, another statement,
-// or a batch of rows, so that each query is written once for both engines.
+// a batch of rows or a set of values, so that each query is written once for both engines.
 type statement struct {
 	text string
 	args []any
@@ -57,12 +57,14 @@ func blobs[Row any](name string, rows []Row, value func(Row) []byte) column {
 	return newColumn(name, "bytea", rows, func(r Row) []byte { return notNull(value(r)) })
 }
 
-func idBatch(ids []int64) batch {
-	return batch{numbers("id", ids, func(id int64) int64 { return id })}
-}
+// among follows a column's name, and is true where that has one of the values. Unlike a join
+// with a batch, it leaves a planner no way to take quadratic time.
+type among column
 
-func hashBatch(hashes []Hash) batch {
-	return batch{blobs("hash", hashes, func(h Hash) []byte { return h[:] })}
+func amongIDs(ids []int64) among { return among(numbers("", ids, func(id int64) int64 { return id })) }
+
+func amongHashes(hashes []Hash) among {
+	return among(blobs("", hashes, func(h Hash) []byte { return h[:] }))
 }
 
 // list joins a pattern for each column, in which # is the column's name.
@@ -102,6 +104,8 @@ func (r *renderer) statement(s statement) {
 			r.statement(arg)
 		case batch:
 			r.batch(arg)
+		case among:
+			r.among(arg)
 		case time.Time:
 			r.parameter(toMillis(arg))
 		default:
@@ -139,6 +143,17 @@ func (r *renderer) batch(b batch) {
 		r.WriteByte(')')
 	})
 	r.WriteString(")) AS r")
+}
+
+func (r *renderer) among(values among) {
+	if r.postgres {
+		r.WriteString("= ANY (")
+		r.parameter(values.array)
+	} else {
+		r.WriteString("IN (")
+		r.commas(values.length, func(row int) { r.parameter(values.at(row)) })
+	}
+	r.WriteByte(')')
 }
 
 func (r *renderer) commas(n int, write func(int)) {

@@ -103,18 +103,18 @@ CREATE INDEX parked_order_number ON parked (order_number) WHERE order_number <> 
 CREATE INDEX parked_msg_id ON parked (msg_id) WHERE length(msg_id) > 0;
 CREATE INDEX parked_correl_id ON parked (correl_id) WHERE length(correl_id) > 0;
 CREATE INDEX parked_edits ON parked (edited_from) WHERE edited_from > 0;
-CREATE INDEX parked_away ON parked (body_hash) WHERE state = 'replayed' AND came_back_at = 0;
+CREATE INDEX parked_away ON parked (body_hash) WHERE state || '' = 'replayed' AND came_back_at = 0;
 CREATE UNIQUE INDEX parked_imported ON parked (origin, position, queue_id) WHERE length(origin) > 0;
 
 CREATE TABLE message_data (
-    message_id bigint PRIMARY KEY REFERENCES parked ON DELETE CASCADE,
+    message_id bigint PRIMARY KEY,
     descriptor bytea NOT NULL, -- a version 2 MQMD, little-endian
     data       bytea NOT NULL
 );
 
 -- Rows whose MQ commit is not known to have happened.
 CREATE TABLE unconfirmed (
-    message_id    bigint PRIMARY KEY REFERENCES parked ON DELETE CASCADE,
+    message_id    bigint PRIMARY KEY,
     queue_id      bigint NOT NULL,
     fingerprint   bytea NOT NULL,
     token         bytea NOT NULL,
@@ -162,6 +162,17 @@ CREATE TRIGGER tally_insert AFTER INSERT ON parked REFERENCING NEW TABLE AS chan
 CREATE TRIGGER tally_update_new AFTER UPDATE ON parked REFERENCING NEW TABLE AS changed EXECUTE FUNCTION tally_parked('1');
 CREATE TRIGGER tally_update_old AFTER UPDATE ON parked REFERENCING OLD TABLE AS changed EXECUTE FUNCTION tally_parked('-1');
 CREATE TRIGGER tally_delete AFTER DELETE ON parked REFERENCING OLD TABLE AS changed EXECUTE FUNCTION tally_parked('-1');
+
+-- This stands in for foreign keys, which would cost a query for each row inserted.
+-- +goose StatementBegin
+CREATE FUNCTION delete_parked() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM message_data WHERE message_id IN (SELECT id FROM changed);
+    DELETE FROM unconfirmed WHERE message_id IN (SELECT id FROM changed);
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+CREATE TRIGGER cascade_delete AFTER DELETE ON parked REFERENCING OLD TABLE AS changed EXECUTE FUNCTION delete_parked();
 
 CREATE TABLE job (
     id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

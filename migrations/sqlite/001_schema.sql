@@ -103,18 +103,18 @@ CREATE INDEX parked_order_number ON parked (order_number) WHERE order_number <> 
 CREATE INDEX parked_msg_id ON parked (msg_id) WHERE length(msg_id) > 0;
 CREATE INDEX parked_correl_id ON parked (correl_id) WHERE length(correl_id) > 0;
 CREATE INDEX parked_edits ON parked (edited_from) WHERE edited_from > 0;
-CREATE INDEX parked_away ON parked (body_hash) WHERE state = 'replayed' AND came_back_at = 0;
+CREATE INDEX parked_away ON parked (body_hash) WHERE state || '' = 'replayed' AND came_back_at = 0;
 CREATE UNIQUE INDEX parked_imported ON parked (origin, position, queue_id) WHERE length(origin) > 0;
 
 CREATE TABLE message_data (
-    message_id integer PRIMARY KEY REFERENCES parked ON DELETE CASCADE,
+    message_id integer PRIMARY KEY,
     descriptor blob NOT NULL, -- a version 2 MQMD, little-endian
     data       blob NOT NULL
 );
 
 -- Rows whose MQ commit is not known to have happened.
 CREATE TABLE unconfirmed (
-    message_id    integer PRIMARY KEY REFERENCES parked ON DELETE CASCADE,
+    message_id    integer PRIMARY KEY,
     queue_id      bigint NOT NULL,
     fingerprint   blob NOT NULL,
     token         blob NOT NULL,
@@ -168,6 +168,14 @@ CREATE TRIGGER tally_delete AFTER DELETE ON parked BEGIN
     ON CONFLICT DO UPDATE SET messages = messages + excluded.messages;
     INSERT INTO parked_day SELECT old.queue_id, old.state, old.parked_at / 86400000, -1 WHERE NOT old.held
     ON CONFLICT DO UPDATE SET messages = messages + excluded.messages;
+END;
+-- +goose StatementEnd
+
+-- This stands in for foreign keys, which an operator's own client would not enforce.
+-- +goose StatementBegin
+CREATE TRIGGER cascade_delete AFTER DELETE ON parked BEGIN
+    DELETE FROM message_data WHERE message_id = old.id;
+    DELETE FROM unconfirmed WHERE message_id = old.id;
 END;
 -- +goose StatementEnd
 

@@ -35,7 +35,7 @@ func Park(t testing.TB, s *store.Store, q store.Queue, state store.State, reason
 				NewRow: store.NewRow{Facts: describer.Describe(m).Facts, Message: m, State: state, Reason: reason},
 			})
 		}
-		parked, err := lease.Park(ctx, s.Now(), parkings)
+		parked, err := lease.Park(ctx, s.Now(), slices.Chunk(parkings, len(parkings)))
 		require.NoError(t, err)
 		require.NoError(t, lease.Record(ctx, store.Changes{Confirm: parked}))
 		ids = append(ids, parked...)
