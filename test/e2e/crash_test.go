@@ -5,6 +5,8 @@ package e2e
 import (
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -78,6 +80,9 @@ func TestCrashInAReplay(t *testing.T) {
 
 func crashEverywhere(t *testing.T, engine storetest.Engine, newWorkload func(*testing.T, string) (*ledger, workload)) {
 	url := engine.URL(t)
+	if engine == storetest.SQLite {
+		url = "sqlite:" + filepath.Join(folderInMemory(t), "boqd.db")
+	}
 	c := crasher{watcher: newCommitWatcher(t, url)}
 	c.ledger, c.work = newWorkload(t, url)
 	c.watched = c.watcher.watch(c.Program)
@@ -116,6 +121,14 @@ func crashEverywhere(t *testing.T, engine storetest.Engine, newWorkload func(*te
 		missed++
 	}
 	t.Logf("%d crash points fired: %v; steps: %v", len(crashPoints(steps))-missed, fired, verbs)
+}
+
+// folderInMemory saves thousands of waits for the disk. What was written outlasts a kill -9 there just the same.
+func folderInMemory(t *testing.T) string {
+	folder, err := os.MkdirTemp("/dev/shm", "boqd-crash-")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(folder) })
+	return folder
 }
 
 type crasher struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"boqd/internal/message"
+	"boqd/internal/store"
 	"boqd/test/rig"
 )
 
@@ -90,19 +91,21 @@ func (w *replayWorkload) arrange() {
 		w.rows = rig.JSON[row](w.Program, "list", "--oldest-first", "--limit", "1000")
 	}
 	w.round++
-	w.Run(append([]string{"replay"}, idsOf(w.rows[:replayedEachRound])...)...)
+	// What boqd replay does, without a third process in each of hundreds of rounds.
+	request := store.JobRequest{Kind: store.Replay, By: store.Actor{Name: "test"}}
+	for _, r := range w.rows[:replayedEachRound] {
+		request.Filter.IDs = append(request.Filter.IDs, r.ID)
+	}
 	w.rows = w.rows[replayedEachRound:]
+	s, err := store.Open(w.Settings["DatabaseUrl"])
+	require.NoError(w.t, err)
+	defer s.Close()
+	_, err = s.CreateJobs(w.t.Context(), request)
+	require.NoError(w.t, err)
 }
 
 func (w *replayWorkload) finish() {
 	w.receive()
 	require.Equal(w.t, tally{Consumer: replayedEachRound * w.round, Poison: len(w.rows)}, w.audit())
 	require.Equal(w.t, w.round, count(w.t, w.db, "job WHERE state = 'completed' AND succeeded = total"))
-}
-
-func idsOf(rows []row) (ids []string) {
-	for _, r := range rows {
-		ids = append(ids, fmt.Sprint(r.ID))
-	}
-	return ids
 }

@@ -40,7 +40,7 @@ func build(folder string) (string, error) {
 		}
 	}
 	binary := filepath.Join(root, ".build", filepath.Base(os.Args[0]), filepath.Base(folder))
-	cmd := exec.Command("go", "build", "-tags", "ibmmq", "-buildvcs=false", "-o", binary, "./"+folder)
+	cmd := exec.Command("go", "build", "-tags", "ibmmq", "-buildvcs=false", "-ldflags=-w", "-o", binary, "./"+folder)
 	cmd.Dir = root
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", folder, err, output)

@@ -3,11 +3,14 @@
 package rig
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,18 +50,18 @@ func (p Program) With(settings Settings) Program {
 
 func (p Program) writeConfig() string {
 	text := "IbmMQReprocessing:\n"
-	for name, value := range p.Settings {
+	for _, name := range slices.Sorted(maps.Keys(p.Settings)) {
+		value := p.Settings[name]
 		if !strings.HasPrefix(value, "[") && !strings.HasPrefix(value, "{") {
 			value = fmt.Sprintf("%q", value)
 		}
 		text += fmt.Sprintf("  %s: %s\n", name, value)
 	}
-	file, err := os.CreateTemp(p.folder, "*.yaml")
-	require.NoError(p.T, err)
-	defer file.Close()
-	_, err = file.WriteString(text)
-	require.NoError(p.T, err)
-	return file.Name()
+	path := filepath.Join(p.folder, fmt.Sprintf("%x.yaml", sha256.Sum256([]byte(text))))
+	if _, err := os.Stat(path); err != nil {
+		require.NoError(p.T, os.WriteFile(path, []byte(text), 0o600))
+	}
+	return path
 }
 
 // Run runs a command that must succeed, and returns its output.
