@@ -90,13 +90,7 @@ func crashEverywhere(t *testing.T, engine storetest.Engine, newWorkload func(*te
 		c.Program = c.watched // for the proxy's warm sessions
 	}
 
-	// The shortest clean run has the steps that all have.
-	var steps []step
-	for range 4 {
-		if seen, _ := c.run(crashPoint{}); steps == nil || len(seen) < len(steps) {
-			steps = seen
-		}
-	}
+	steps := c.usualSteps()
 	verbs := map[string]int{}
 	for _, s := range steps {
 		verbs[s.verb]++
@@ -112,11 +106,11 @@ func crashEverywhere(t *testing.T, engine storetest.Engine, newWorkload func(*te
 	}()
 	fired, missed := map[mishap]int{}, 0
 	for _, point = range crashPoints(steps) {
-		if _, struck := c.run(point); struck {
+		if c.strike(point) {
 			fired[point.mishap]++
 			continue
 		}
-		// On a busy machine, a chore may have got into every one of the clean runs.
+		// On a busy machine, the coordinator may have got into the clean runs and into none since.
 		require.True(t, point.stream == database && point.number > verbs["COMMIT"]-choreCommits, "the run never reached its crash point")
 		missed++
 	}
@@ -136,6 +130,28 @@ type crasher struct {
 	work    workload
 	watcher commitWatcher
 	watched rig.Program
+}
+
+// usualSteps are those of the first clean run to be seen three times. The job coordinator has its own clock,
+// and now and then adds its commits to a run, or ends a job before the worker has looked at it again.
+func (c crasher) usualSteps() []step {
+	for seen := map[string]int{}; ; {
+		steps, _ := c.run(crashPoint{})
+		slices.SortStableFunc(steps, func(a, b step) int { return strings.Compare(a.stream, b.stream) })
+		shape := fmt.Sprint(steps)
+		if seen[shape]++; seen[shape] == 3 {
+			return steps
+		}
+		require.Less(c.t, len(seen), 10, "clean runs do not agree")
+	}
+}
+
+// strike repeats the work until a run comes by the crash point. Runs that do not are audited all the same.
+func (c crasher) strike(point crashPoint) (struck bool) {
+	for tries := 0; !struck && tries < 5; tries++ {
+		_, struck = c.run(point)
+	}
+	return struck
 }
 
 // run does the work once, with a crash at the given point if it has one, and lets a new process recover.
