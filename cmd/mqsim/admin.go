@@ -1,13 +1,14 @@
 package main
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/sim"
 	"crypto/rand"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/sim"
 )
 
 // admin opens the simulator's side doors to curl. Every request is answered with the depths.

@@ -1,11 +1,12 @@
 package main
 
 import (
-	"boqd/internal/mq/sim"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"boqd/internal/mq/sim"
 
 	"github.com/stretchr/testify/require"
 )

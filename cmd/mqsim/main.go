@@ -2,7 +2,6 @@
 package main
 
 import (
-	"boqd/internal/mq/sim"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"boqd/internal/mq/sim"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"

@@ -12,7 +12,6 @@
 package access
 
 import (
-	"boqd/internal/config"
 	"context"
 	"log/slog"
 	"net/http"
@@ -20,6 +19,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"boqd/internal/config"
 )
 
 // The paths that Protect serves itself, so a router must pass them to it.

@@ -1,8 +1,9 @@
 package access_test
 
 import (
-	"boqd/internal/config"
 	"testing"
+
+	"boqd/internal/config"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -1,12 +1,13 @@
 package access
 
 import (
-	"boqd/internal/config"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
+
+	"boqd/internal/config"
 )
 
 // Closed reports whether every request is refused for want of a login, so that the daemon can say so at start.

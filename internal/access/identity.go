@@ -1,11 +1,12 @@
 package access
 
 import (
-	"boqd/internal/config"
 	"context"
 	"net/http"
 	"net/url"
 	"strings"
+
+	"boqd/internal/config"
 )
 
 // Identity is who made a request.

@@ -1,14 +1,15 @@
 package access_test
 
 import (
-	"boqd/internal/access"
-	"boqd/internal/config"
 	"errors"
 	"net/http"
 	"net/url"
 	"strings"
 	"testing"
 	"time"
+
+	"boqd/internal/access"
+	"boqd/internal/config"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -1,7 +1,6 @@
 package access_test
 
 import (
-	"boqd/internal/config"
 	"crypto/rand"
 	"crypto/rsa"
 	"encoding/json"
@@ -12,6 +11,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"boqd/internal/config"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/coreos/go-oidc/v3/oidc/oidctest"

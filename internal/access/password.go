@@ -1,11 +1,12 @@
 package access
 
 import (
-	"boqd/internal/config"
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
 	"strings"
+
+	"boqd/internal/config"
 
 	"golang.org/x/crypto/bcrypt"
 )

@@ -1,12 +1,13 @@
 package access
 
 import (
-	"boqd/internal/config"
 	"crypto/hmac"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
+
+	"boqd/internal/config"
 )
 
 const sessionCookie = "boqd_session"

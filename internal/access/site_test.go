@@ -1,8 +1,6 @@
 package access_test
 
 import (
-	"boqd/internal/access"
-	"boqd/internal/config"
 	"bytes"
 	"context"
 	"fmt"
@@ -13,6 +11,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"boqd/internal/access"
+	"boqd/internal/config"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/bcrypt"

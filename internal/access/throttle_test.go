@@ -1,13 +1,14 @@
 package access_test
 
 import (
-	"boqd/internal/config"
 	"fmt"
 	"net/http"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"boqd/internal/config"
 
 	"github.com/stretchr/testify/assert"
 )

@@ -1,10 +1,11 @@
 package access
 
 import (
-	"boqd/internal/config"
 	"crypto/tls"
 	"fmt"
 	"sync/atomic"
+
+	"boqd/internal/config"
 )
 
 // TLSConfig returns what the dashboard serves HTTPS with, or nil if it has no certificate.

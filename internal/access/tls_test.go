@@ -1,8 +1,6 @@
 package access_test
 
 import (
-	"boqd/internal/access"
-	"boqd/internal/config"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
@@ -10,6 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"boqd/internal/access"
+	"boqd/internal/config"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

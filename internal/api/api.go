@@ -2,15 +2,16 @@
 package api
 
 import (
-	"boqd/internal/access"
-	"boqd/internal/config"
-	"boqd/internal/operate"
 	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
 	"net/http"
 	"strings"
+
+	"boqd/internal/access"
+	"boqd/internal/config"
+	"boqd/internal/operate"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"

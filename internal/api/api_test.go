@@ -1,18 +1,19 @@
 package api_test
 
 import (
-	"boqd/internal/fault"
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
-	"boqd/internal/operate"
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 	"io"
 	"net/http"
 	"os"
 	"strings"
 	"testing"
 	"time"
+
+	"boqd/internal/fault"
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
+	"boqd/internal/operate"
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -1,13 +1,14 @@
 package api
 
 import (
-	"boqd/internal/archive"
-	"boqd/internal/store"
 	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"time"
+
+	"boqd/internal/archive"
+	"boqd/internal/store"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"

@@ -1,10 +1,11 @@
 package api
 
 import (
-	"boqd/internal/operate"
-	"boqd/internal/store"
 	"context"
 	"net/http"
+
+	"boqd/internal/operate"
+	"boqd/internal/store"
 )
 
 type newJob struct {

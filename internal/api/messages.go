@@ -1,11 +1,12 @@
 package api
 
 import (
-	"boqd/internal/operate"
-	"boqd/internal/store"
 	"context"
 	"net/http"
 	"time"
+
+	"boqd/internal/operate"
+	"boqd/internal/store"
 )
 
 // searchPatience leaves a text search time to answer within 2 s.

@@ -1,12 +1,13 @@
 package api
 
 import (
-	"boqd/internal/access"
-	"boqd/internal/store"
 	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
+
+	"boqd/internal/access"
+	"boqd/internal/store"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/dustin/go-humanize"

@@ -1,9 +1,10 @@
 package api
 
 import (
-	"boqd/internal/store"
 	"context"
 	"time"
+
+	"boqd/internal/store"
 )
 
 // ByQueue is the path of one queue.

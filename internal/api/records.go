@@ -1,8 +1,9 @@
 package api
 
 import (
-	"boqd/internal/store"
 	"context"
+
+	"boqd/internal/store"
 )
 
 type eventList struct {

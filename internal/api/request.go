@@ -1,14 +1,15 @@
 package api
 
 import (
-	"boqd/internal/access"
-	"boqd/internal/operate"
-	"boqd/internal/store"
 	"context"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
+
+	"boqd/internal/access"
+	"boqd/internal/operate"
+	"boqd/internal/store"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"

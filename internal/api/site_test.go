@@ -1,12 +1,6 @@
 package api_test
 
 import (
-	"boqd/internal/access"
-	"boqd/internal/api"
-	"boqd/internal/config"
-	"boqd/internal/operate"
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 	"bytes"
 	"encoding/json"
 	"io"
@@ -18,6 +12,13 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"boqd/internal/access"
+	"boqd/internal/api"
+	"boqd/internal/config"
+	"boqd/internal/operate"
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/santhosh-tekuri/jsonschema/v6"

@@ -2,12 +2,13 @@
 package archive
 
 import (
-	"boqd/internal/message"
 	"bufio"
 	"fmt"
 	"io"
 	"strings"
 	"time"
+
+	"boqd/internal/message"
 )
 
 // Format is a kind of file.

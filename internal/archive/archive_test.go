@@ -1,9 +1,6 @@
 package archive_test
 
 import (
-	"boqd/internal/archive"
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
 	"bytes"
 	"crypto/sha256"
 	"encoding/csv"
@@ -15,6 +12,10 @@ import (
 	"testing"
 	"testing/iotest"
 	"time"
+
+	"boqd/internal/archive"
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

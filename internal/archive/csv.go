@@ -1,13 +1,14 @@
 package archive
 
 import (
-	"boqd/internal/message"
 	"encoding/csv"
 	"math"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"boqd/internal/message"
 )
 
 type csvWriter struct {

@@ -1,11 +1,12 @@
 package archive
 
 import (
-	"boqd/internal/message"
 	"bytes"
 	"encoding/hex"
 	"errors"
 	"fmt"
+
+	"boqd/internal/message"
 )
 
 // dumpDefaults is the MQMD of a record that gives none. Nothing says that its body is text.

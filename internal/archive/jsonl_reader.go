@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"boqd/internal/message"
 	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
@@ -10,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"boqd/internal/message"
 
 	"github.com/go-json-experiment/json/jsontext"
 )

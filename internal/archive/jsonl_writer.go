@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"boqd/internal/message"
 	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
@@ -9,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"unicode/utf8"
+
+	"boqd/internal/message"
 
 	"github.com/go-json-experiment/json/jsontext"
 )

@@ -1,11 +1,12 @@
 package archive
 
 import (
-	"boqd/internal/message"
 	"bufio"
 	"bytes"
 	"errors"
 	"io"
+
+	"boqd/internal/message"
 )
 
 // maxLineBytes has room for the largest message in base64, and its metadata.

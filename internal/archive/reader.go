@@ -1,13 +1,14 @@
 package archive
 
 import (
-	"boqd/internal/message"
 	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+
+	"boqd/internal/message"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"

@@ -145,8 +145,10 @@ func (c *checker) destination(subject, name string, backout localQueue) localQue
 	length, needed := q.Numbers[mqi.MaxMessageLength], backout.Numbers[mqi.MaxMessageLength]
 	switch {
 	case q.name == "":
-		c.add(Finding{Level: Warning, Subject: subject, Text: "The depth, size limit and backout settings of " + name + " cannot be read from here.",
-			Mend: "Check them on the queue manager that hosts it."})
+		c.add(Finding{
+			Level: Warning, Subject: subject, Text: "The depth, size limit and backout settings of " + name + " cannot be read from here.",
+			Mend: "Check them on the queue manager that hosts it.",
+		})
 	case q.name == backout.name:
 		c.add(Finding{Level: Error, Subject: subject, Text: name + " is the backout queue under another name.", Mend: "Name the queue that the consumer reads."})
 		return localQueue{}

@@ -1,10 +1,11 @@
 package cli
 
 import (
-	"boqd/internal/operate"
-	"boqd/internal/store"
 	"context"
 	"errors"
+
+	"boqd/internal/operate"
+	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
 )

@@ -1,12 +1,13 @@
 package cli
 
 import (
-	"boqd/internal/message/messagetest"
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 	"os/user"
 	"testing"
 	"time"
+
+	"boqd/internal/message/messagetest"
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

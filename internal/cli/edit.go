@@ -1,11 +1,12 @@
 package cli
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/store"
 	"context"
 	"fmt"
 	"io"
+
+	"boqd/internal/message"
+	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"

@@ -1,13 +1,14 @@
 package cli
 
 import (
-	"boqd/internal/archive"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+
+	"boqd/internal/archive"
 
 	"github.com/spf13/cobra"
 )

@@ -1,14 +1,15 @@
 package cli
 
 import (
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

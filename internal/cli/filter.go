@@ -1,13 +1,14 @@
 package cli
 
 import (
-	"boqd/internal/operate"
-	"boqd/internal/store"
 	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
+
+	"boqd/internal/operate"
+	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"

@@ -1,17 +1,18 @@
 package cli
 
 import (
-	"boqd/internal/key"
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"boqd/internal/key"
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 
 	"github.com/stretchr/testify/require"
 )

@@ -1,11 +1,12 @@
 package cli
 
 import (
-	"boqd/internal/store"
 	"context"
 	"errors"
 	"fmt"
 	"time"
+
+	"boqd/internal/store"
 
 	"github.com/schollz/progressbar/v3"
 )

@@ -1,12 +1,13 @@
 package cli
 
 import (
-	"boqd/internal/access"
 	"bufio"
 	"context"
 	"errors"
 	"io"
 	"strings"
+
+	"boqd/internal/access"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"boqd/internal/config"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -9,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"boqd/internal/config"
 
 	"github.com/spf13/cobra"
 )

@@ -1,13 +1,14 @@
 package cli
 
 import (
-	"boqd/internal/operate"
-	"boqd/internal/store"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+
+	"boqd/internal/operate"
+	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
 )

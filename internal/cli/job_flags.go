@@ -1,10 +1,11 @@
 package cli
 
 import (
-	"boqd/internal/store"
 	"errors"
 	"math"
 	"time"
+
+	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"

@@ -1,10 +1,11 @@
 package cli
 
 import (
-	"boqd/internal/store"
 	"context"
 	"errors"
 	"fmt"
+
+	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
 )

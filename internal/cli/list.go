@@ -1,11 +1,12 @@
 package cli
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/store"
 	"cmp"
 	"context"
 	"time"
+
+	"boqd/internal/message"
+	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
 )

@@ -1,8 +1,9 @@
 package cli
 
 import (
-	"boqd/internal/store"
 	"math"
+
+	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
 )

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"boqd/internal/message"
 	"bufio"
 	"bytes"
 	"encoding/json"
@@ -17,6 +16,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"boqd/internal/message"
 
 	"github.com/dustin/go-humanize/english"
 	"golang.org/x/term"

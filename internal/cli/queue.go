@@ -1,9 +1,10 @@
 package cli
 
 import (
-	"boqd/internal/store"
 	"cmp"
 	"context"
+
+	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
 )

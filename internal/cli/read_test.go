@@ -1,18 +1,19 @@
 package cli
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
-	"boqd/internal/mq/ibm"
-	"boqd/internal/operate"
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"strings"
 	"testing"
+
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
+	"boqd/internal/mq/ibm"
+	"boqd/internal/operate"
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -2,12 +2,13 @@
 package cli
 
 import (
-	"boqd/internal/config"
-	"boqd/internal/key"
 	"context"
 	"fmt"
 	"io"
 	"log/slog"
+
+	"boqd/internal/config"
+	"boqd/internal/key"
 
 	"github.com/spf13/cobra"
 )

@@ -1,12 +1,13 @@
 package cli
 
 import (
-	"boqd/internal/operate"
-	"boqd/internal/store"
 	"context"
 	"fmt"
 	"os"
 	"os/user"
+
+	"boqd/internal/operate"
+	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
 )

@@ -1,11 +1,12 @@
 package cli
 
 import (
-	"boqd/internal/operate"
 	"context"
 	"encoding/hex"
 	"fmt"
 	"io"
+
+	"boqd/internal/operate"
 
 	"github.com/spf13/cobra"
 )

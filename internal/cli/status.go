@@ -1,9 +1,10 @@
 package cli
 
 import (
-	"boqd/internal/store"
 	"context"
 	"fmt"
+
+	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
 )

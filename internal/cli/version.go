@@ -1,9 +1,10 @@
 package cli
 
 import (
-	"boqd/internal/mq/ibm"
 	"runtime"
 	"runtime/debug"
+
+	"boqd/internal/mq/ibm"
 
 	"github.com/spf13/cobra"
 )

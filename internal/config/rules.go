@@ -1,13 +1,14 @@
 package config
 
 import (
-	"boqd/internal/expression"
-	"boqd/internal/key"
 	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"strings"
+
+	"boqd/internal/expression"
+	"boqd/internal/key"
 )
 
 func (s *Settings) validateKeyStrategy() error {

@@ -4,9 +4,10 @@
 package config
 
 import (
-	"boqd/internal/expression"
 	"os"
 	"time"
+
+	"boqd/internal/expression"
 )
 
 // Section is the top-level key, and the prefix of the variables, that holds every setting.

@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 	"time"
 
 	"boqd/internal/config"
@@ -105,6 +106,7 @@ func (d *Daemon) pass(ctx context.Context, tick time.Time, wanted func(store.Que
 	if errors.Is(err, reprocess.ErrNotWanted) {
 		return result, nil
 	}
+	defer debug.FreeOSMemory() // an idle Go program would hold on to a pass's heap for minutes
 	if !result.At.IsZero() {
 		d.metrics.ObservePass(result.PassSummary)
 	}

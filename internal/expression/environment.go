@@ -1,8 +1,9 @@
 package expression
 
 import (
-	"boqd/internal/message"
 	"encoding/hex"
+
+	"boqd/internal/message"
 )
 
 // Environment holds the names that an expression can use. It is exported only because expr-lang reads it

@@ -2,11 +2,12 @@
 package expression
 
 import (
-	"boqd/internal/message"
 	"errors"
 	"fmt"
 	"reflect"
 	"strings"
+
+	"boqd/internal/message"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/file"

@@ -1,13 +1,14 @@
 package expression_test
 
 import (
-	"boqd/internal/expression"
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
 	"fmt"
 	"strings"
 	"sync"
 	"testing"
+
+	"boqd/internal/expression"
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

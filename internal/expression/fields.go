@@ -1,13 +1,14 @@
 package expression
 
 import (
-	"boqd/internal/message"
 	"errors"
 	"fmt"
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"boqd/internal/message"
 
 	"github.com/antchfx/xmlquery"
 	"github.com/antchfx/xpath"

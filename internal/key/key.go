@@ -2,12 +2,13 @@
 package key
 
 import (
-	"boqd/internal/expression"
-	"boqd/internal/message"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
+
+	"boqd/internal/expression"
+	"boqd/internal/message"
 )
 
 // Key identifies a message from one delivery to the next.

@@ -1,14 +1,15 @@
 package key_test
 
 import (
-	"boqd/internal/key"
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
+
+	"boqd/internal/key"
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

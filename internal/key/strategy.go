@@ -1,12 +1,13 @@
 package key
 
 import (
-	"boqd/internal/expression"
-	"boqd/internal/message"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
+
+	"boqd/internal/expression"
+	"boqd/internal/message"
 )
 
 // strategy returns a key's text, or a *message.Problem.

@@ -1,8 +1,6 @@
 package message_test
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
 	"bytes"
 	"encoding/binary"
 	"fmt"
@@ -11,6 +9,9 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

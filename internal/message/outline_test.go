@@ -1,11 +1,12 @@
 package message_test
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
 	"runtime"
 	"strings"
 	"testing"
+
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

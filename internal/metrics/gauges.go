@@ -1,10 +1,11 @@
 package metrics
 
 import (
-	"boqd/internal/store"
 	"context"
 	"errors"
 	"time"
+
+	"boqd/internal/store"
 
 	"github.com/prometheus/client_golang/prometheus"
 )

@@ -2,8 +2,9 @@
 package metrics
 
 import (
-	"boqd/internal/store"
 	"net/http"
+
+	"boqd/internal/store"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"

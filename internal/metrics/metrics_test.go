@@ -1,16 +1,17 @@
 package metrics_test
 
 import (
-	"boqd/internal/fault"
-	"boqd/internal/message/messagetest"
-	"boqd/internal/metrics"
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
+
+	"boqd/internal/fault"
+	"boqd/internal/message/messagetest"
+	"boqd/internal/metrics"
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -1,11 +1,12 @@
 package operate
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/store"
 	"context"
 	"strings"
 	"unicode/utf8"
+
+	"boqd/internal/message"
+	"boqd/internal/store"
 )
 
 // PreviewBytes is how much of a body a Detail holds.

@@ -1,12 +1,13 @@
 package operate
 
 import (
-	"boqd/internal/archive"
-	"boqd/internal/message"
-	"boqd/internal/store"
 	"context"
 	"errors"
 	"io"
+
+	"boqd/internal/archive"
+	"boqd/internal/message"
+	"boqd/internal/store"
 )
 
 // Export streams the matching messages, oldest first, and returns their number.

@@ -1,13 +1,14 @@
 package operate
 
 import (
-	"boqd/internal/store"
 	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"boqd/internal/store"
 )
 
 // Parameter is one part of a filter, as a query parameter or a flag.

@@ -1,11 +1,12 @@
 package operate_test
 
 import (
-	"boqd/internal/operate"
-	"boqd/internal/store"
 	"net/url"
 	"testing"
 	"time"
+
+	"boqd/internal/operate"
+	"boqd/internal/store"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -1,13 +1,14 @@
 package operate
 
 import (
-	"boqd/internal/archive"
-	"boqd/internal/store"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"io"
 	"os"
+
+	"boqd/internal/archive"
+	"boqd/internal/store"
 
 	"golang.org/x/sync/errgroup"
 )

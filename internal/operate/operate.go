@@ -3,11 +3,12 @@
 package operate
 
 import (
+	"context"
+	"fmt"
+
 	"boqd/internal/key"
 	"boqd/internal/message"
 	"boqd/internal/store"
-	"context"
-	"fmt"
 )
 
 // Operator acts on any queue of a store.

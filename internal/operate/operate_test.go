@@ -1,12 +1,6 @@
 package operate_test
 
 import (
-	"boqd/internal/archive"
-	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
-	"boqd/internal/operate"
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 	"bytes"
 	"errors"
 	"fmt"
@@ -14,6 +8,13 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"boqd/internal/archive"
+	"boqd/internal/message"
+	"boqd/internal/message/messagetest"
+	"boqd/internal/operate"
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

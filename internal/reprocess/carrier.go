@@ -1,6 +1,7 @@
 package reprocess
 
 import (
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -8,6 +9,8 @@ import (
 	"boqd/internal/mq"
 	"boqd/internal/store"
 )
+
+const hugeMessage = 32 << 20
 
 // carrier is the hands of a real pass.
 type carrier struct {
@@ -53,6 +56,9 @@ func (c *carrier) takeAll(items []*item, async bool, use func(*mq.Unit, *item, m
 	err = c.lock.Unit(async, func(u *mq.Unit) error {
 		for ; reached < len(items); reached++ {
 			it := items[reached]
+			if it.Length > hugeMessage {
+				debug.FreeOSMemory() // of its browsed copy, before several more are made
+			}
 			m, found, err := u.Take(it.Ref)
 			if err != nil {
 				return err

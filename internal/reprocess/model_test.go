@@ -157,8 +157,16 @@ func (m *model) work(t *rapid.T) int64 {
 			rapid.IntRange(1, 4).Draw(t, "nth"),
 		}
 		troubles[at] = trouble{rapid.SampledFrom([]sim.Fault{
-			{Cut: sim.CutBefore}, {Cut: sim.CutAfter}, {Cut: sim.CutBefore, Orphan: true}, {Cut: sim.CutAfter, Orphan: true}, {},
-			{Reason: mqi.BackedOut}, {Reason: mqi.ResourceProblem}, {Reason: mqi.UnexpectedError}, {Reason: mqi.QMgrQuiescing}, {Reason: mqi.QSpaceNotAvailable},
+			{Cut: sim.CutBefore},
+			{Cut: sim.CutAfter},
+			{Cut: sim.CutBefore, Orphan: true},
+			{Cut: sim.CutAfter, Orphan: true},
+			{},
+			{Reason: mqi.BackedOut},
+			{Reason: mqi.ResourceProblem},
+			{Reason: mqi.UnexpectedError},
+			{Reason: mqi.QMgrQuiescing},
+			{Reason: mqi.QSpaceNotAvailable},
 		}).Draw(t, "fault"), rapid.Bool().Draw(t, "shut out")}
 	}
 	var fired atomic.Int64

@@ -75,7 +75,7 @@ func openSQLite(path string) (engine, error) {
 		return engine{}, err
 	}
 	// SQLite has one writer. Queueing for it here is fair, which its own busy wait is not.
-	writers, err := sql.Open("sqlite", address.String()+"&_pragma=cache_size(-24000)&_pragma=wal_autocheckpoint(8000)")
+	writers, err := sql.Open("sqlite", address.String()+"&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(8000)")
 	if err != nil {
 		return engine{}, err
 	}

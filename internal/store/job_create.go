@@ -9,7 +9,7 @@ import (
 )
 
 // jobKinds says which rows each kind of job takes, and what it does to them.
-// Rows are found by id, and adding '' keeps the planner from the indexes of whole states.
+// Rows are found by id; the conditions are roundabout so that no other index fits them.
 var jobKinds = map[JobKind]struct {
 	states           []State
 	eligible, effect string
@@ -18,7 +18,7 @@ var jobKinds = map[JobKind]struct {
 	Discard: {unhandledStates, `p.state || '' IN ('poison', 'dead-letter') AND ` + confirmed, `state = 'discarded'`},
 	Restore: {[]State{Discarded}, `p.state || '' = 'discarded' AND ` + confirmed, `state = parked_as`},
 	Hold:    {nil, `NOT p.held`, `held = true`},
-	Release: {parkedStates, `p.held`, `held = false`},
+	Release: {parkedStates, `coalesce(p.held, false)`, `held = false`},
 }
 
 func eligible(kind JobKind) string {

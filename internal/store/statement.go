@@ -20,7 +20,7 @@ func (s statement) and(condition string, args ...any) statement {
 	return sqlf("? AND ?", s, sqlf(condition, args...))
 }
 
-// batch is rows to use as a table named r, in one statement whatever their number.
+// batch is rows to insert, in one statement whatever their number.
 type batch []column
 
 // maxBatch keeps the widest batch under SQLite's limit of 32,766 parameters.
@@ -78,7 +78,7 @@ func (b batch) list(pattern string) string {
 
 // insertInto is an INSERT of the batch, ready for an ON CONFLICT clause.
 func (b batch) insertInto(table string) statement {
-	return sqlf(`INSERT INTO `+table+` (`+b.list("#")+`) SELECT * FROM ? WHERE true`, b)
+	return sqlf(`INSERT INTO `+table+` (`+b.list("#")+`) ?`, b)
 }
 
 type renderer struct {
@@ -126,23 +126,20 @@ func (r *renderer) parameter(value any) {
 
 func (r *renderer) batch(b batch) {
 	if r.postgres {
-		r.WriteString("unnest(")
+		r.WriteString("SELECT * FROM unnest(")
 		r.commas(len(b), func(i int) {
 			r.parameter(b[i].array)
 			r.WriteString("::" + b[i].postgresType + "[]")
 		})
-		r.WriteString(") AS r(" + b.list("#") + ")")
+		r.WriteByte(')')
 		return
 	}
-	r.WriteString("(SELECT ")
-	r.commas(len(b), func(i int) { r.WriteString("column" + strconv.Itoa(i+1) + " AS " + b[i].name) })
-	r.WriteString(" FROM (VALUES ")
+	r.WriteString("VALUES ")
 	r.commas(b[0].length, func(row int) {
 		r.WriteByte('(')
 		r.commas(len(b), func(i int) { r.parameter(b[i].at(row)) })
 		r.WriteByte(')')
 	})
-	r.WriteString(")) AS r")
 }
 
 func (r *renderer) among(values among) {

@@ -1,11 +1,12 @@
 package webhook
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/store"
 	"fmt"
 	"strings"
 	"time"
+
+	"boqd/internal/message"
+	"boqd/internal/store"
 
 	"github.com/dustin/go-humanize/english"
 )

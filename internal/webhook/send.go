@@ -1,7 +1,6 @@
 package webhook
 
 import (
-	"boqd/internal/config"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -10,6 +9,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"boqd/internal/config"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )

@@ -2,8 +2,6 @@
 package webhook
 
 import (
-	"boqd/internal/config"
-	"boqd/internal/store"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -11,6 +9,9 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"boqd/internal/config"
+	"boqd/internal/store"
 )
 
 const (

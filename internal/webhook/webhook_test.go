@@ -1,10 +1,6 @@
 package webhook
 
 import (
-	"boqd/internal/config"
-	"boqd/internal/fault"
-	"boqd/internal/store"
-	"boqd/internal/store/storetest"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -16,6 +12,11 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"boqd/internal/config"
+	"boqd/internal/fault"
+	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/stretchr/testify/assert"

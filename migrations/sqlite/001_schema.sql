@@ -93,9 +93,10 @@ CREATE TABLE parked (
 );
 CREATE INDEX parked_by_state ON parked (state, parked_at, id);
 CREATE INDEX parked_by_queue ON parked (queue_id, state, parked_at, id);
-CREATE INDEX parked_by_reason ON parked (state, reason, parked_at, id);
-CREATE INDEX parked_by_type ON parked (state, type, parked_at, id);
-CREATE INDEX parked_by_application ON parked (state, application, parked_at, id);
+-- The columns after id let a second filter be checked without reading rows.
+CREATE INDEX parked_by_reason ON parked (state, reason, parked_at, id, queue_id, type, application);
+CREATE INDEX parked_by_type ON parked (state, type, parked_at, id, queue_id, application);
+CREATE INDEX parked_by_application ON parked (state, application, parked_at, id, queue_id, type);
 CREATE INDEX parked_by_rule ON parked (state, rule, parked_at, id) WHERE rule <> '';
 CREATE INDEX parked_held ON parked (state, held, parked_at, id) WHERE held;
 CREATE INDEX parked_key ON parked (key_hash);

@@ -3,9 +3,11 @@
 package bench
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,9 +27,10 @@ func BenchmarkDrainOverANetwork(b *testing.B) {
 	b.ReportMetric(loop, "get+put/s")
 	b.ReportMetric(oneAtATime, "one-at-a-time/s")
 	b.ReportMetric(puts, "put-loop/s")
+	b.ReportMetric(s.bareCalls(drained/2), "bare-calls/s")
+	var qload float64
 	if program := os.Getenv("QLOAD"); program != "" {
-		loop = s.qload(program, drained/2)
-		b.ReportMetric(loop, "qload/s")
+		qload = s.qload(program, drained/2)
 	}
 	s.fill(drained, event)
 	retry := drained / s.retry(drained).seconds
@@ -40,6 +43,10 @@ func BenchmarkDrainOverANetwork(b *testing.B) {
 		"replay/s": drained / sending.seconds, "replay:put-loop": drained / sending.seconds / puts,
 	} {
 		b.ReportMetric(value, name)
+	}
+	if qload > 0 {
+		b.ReportMetric(qload, "qload/s")
+		b.ReportMetric(retry/qload, "retry:qload")
 	}
 }
 
@@ -73,15 +80,17 @@ func BenchmarkWaiting(b *testing.B) {
 }
 
 func BenchmarkDeepQueue(b *testing.B) {
-	var seconds []float64
-	for _, depth := range []int{100_000, 1_000_000} {
-		s := newSite(b, storetest.Postgres, nil)
-		s.fill(depth, event)
-		c := s.retry(depth)
-		seconds = append(seconds, c.seconds)
-		s.report("retry", depth, c)
-	}
-	b.ReportMetric(seconds[1]/seconds[0], "time:tenth")
+	onEach(b, []int{1_000_000}, func(b *testing.B, engine storetest.Engine, depth int) {
+		var seconds []float64
+		for _, depth := range []int{depth / 10, depth} {
+			s := newSite(b, engine, nil)
+			s.fill(depth, event)
+			c := s.retry(depth)
+			seconds = append(seconds, c.seconds)
+			s.report("retry", depth, c)
+		}
+		b.ReportMetric(seconds[1]/seconds[0], "time:tenth")
+	})
 }
 
 func BenchmarkLargestMessage(b *testing.B) {
@@ -110,7 +119,14 @@ func BenchmarkIdle(b *testing.B) {
 		})
 		b.ReportMetric(time.Since(started).Seconds(), "s-to-ready")
 		time.Sleep(65 * time.Second) // through a scheduled pass
-		daemon.Stop()
-		b.ReportMetric(float64(daemon.PeakMemory())/1e6, "MB")
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", daemon.PID()))
+		require.NoError(b, err)
+		for field, unit := range map[string]string{"VmRSS:": "resident-MB", "RssAnon:": "private-MB"} {
+			_, rest, _ := strings.Cut(string(status), field)
+			var kibibytes float64
+			_, err := fmt.Sscan(rest, &kibibytes)
+			require.NoError(b, err)
+			b.ReportMetric(kibibytes*1024/1e6, unit)
+		}
 	})
 }

@@ -1,12 +1,13 @@
 package contract
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
-	"boqd/internal/mq/sim"
 	"strconv"
 	"testing"
 	"time"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
+	"boqd/internal/mq/sim"
 )
 
 func TestOrderIsPriorityThenArrival(t *testing.T) {

@@ -1,12 +1,13 @@
 package contract
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
-	"boqd/internal/mq/sim"
 	"fmt"
 	"sync/atomic"
 	"testing"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
+	"boqd/internal/mq/sim"
 
 	"github.com/stretchr/testify/require"
 )

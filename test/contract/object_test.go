@@ -1,9 +1,10 @@
 package contract
 
 import (
+	"testing"
+
 	"boqd/internal/mq/mqi"
 	"boqd/internal/mq/sim"
-	"testing"
 )
 
 func TestRefusedOpens(t *testing.T) {

@@ -1,12 +1,13 @@
 package contract
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
-	"boqd/internal/mq/sim"
 	"bytes"
 	"strings"
 	"testing"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
+	"boqd/internal/mq/sim"
 )
 
 // detailed has something other than the default in every field that a put keeps.

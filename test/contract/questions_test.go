@@ -1,15 +1,16 @@
 package contract
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
-	"boqd/internal/mq/sim"
 	"bytes"
 	"encoding/binary"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
+	"boqd/internal/mq/sim"
 )
 
 // IBM's documentation leaves these points open. Each test asserts what boqd relies on and logs the rest;

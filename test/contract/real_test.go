@@ -3,10 +3,6 @@
 package contract
 
 import (
-	"boqd/internal/mq/ibm"
-	"boqd/internal/mq/mqi"
-	"boqd/internal/mq/sim"
-	"boqd/test/contract/realmq"
 	"bytes"
 	"cmp"
 	"context"
@@ -18,6 +14,11 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"boqd/internal/mq/ibm"
+	"boqd/internal/mq/mqi"
+	"boqd/internal/mq/sim"
+	"boqd/test/contract/realmq"
 
 	"github.com/stretchr/testify/require"
 )

@@ -3,15 +3,16 @@
 package contract
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/ibm"
-	"boqd/internal/mq/mqi"
-	"boqd/internal/mq/sim"
 	"fmt"
 	"net"
 	"strings"
 	"sync"
 	"testing"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/ibm"
+	"boqd/internal/mq/mqi"
+	"boqd/internal/mq/sim"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -1,11 +1,12 @@
 package contract
 
 import (
+	"testing"
+	"time"
+
 	"boqd/internal/message"
 	"boqd/internal/mq/mqi"
 	"boqd/internal/mq/sim"
-	"testing"
-	"time"
 )
 
 func TestHowAMoveEnds(t *testing.T) {

@@ -1,8 +1,6 @@
 package deploy
 
 import (
-	"boqd/internal/metrics"
-	"boqd/internal/store/storetest"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
@@ -10,6 +8,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"boqd/internal/metrics"
+	"boqd/internal/store/storetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

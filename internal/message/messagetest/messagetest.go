@@ -3,13 +3,14 @@
 package messagetest
 
 import (
-	"boqd/internal/message"
 	"cmp"
 	"encoding/binary"
 	"fmt"
 	"html"
 	"slices"
 	"strings"
+
+	"boqd/internal/message"
 )
 
 // MQ Encodings, by the byte order of their integers.

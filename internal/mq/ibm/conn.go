@@ -3,9 +3,10 @@
 package ibm
 
 import (
+	"errors"
+
 	"boqd/internal/message"
 	"boqd/internal/mq/mqi"
-	"errors"
 
 	"github.com/ibm-messaging/mq-golang/v5/ibmmq"
 )

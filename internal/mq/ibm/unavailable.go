@@ -3,8 +3,9 @@
 package ibm
 
 import (
-	"boqd/internal/mq/mqi"
 	"errors"
+
+	"boqd/internal/mq/mqi"
 )
 
 // Available reports whether this build can reach IBM MQ.

@@ -1,11 +1,12 @@
 package sim
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
 	"bytes"
 	"cmp"
 	"slices"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
 )
 
 // The side doors in this file bypass faults, limits, validation and exclusive handles, and fire no reports.

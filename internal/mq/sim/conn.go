@@ -1,10 +1,11 @@
 package sim
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
 	"bytes"
 	"strings"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
 )
 
 // conn offers a session in process, as the IBM binding would over a network.

@@ -1,9 +1,10 @@
 package sim
 
 import (
+	"testing"
+
 	"boqd/internal/message"
 	"boqd/internal/mq/mqi"
-	"testing"
 
 	"github.com/stretchr/testify/require"
 )

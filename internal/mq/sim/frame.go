@@ -1,12 +1,13 @@
 package sim
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
 	"bufio"
 	"encoding/binary"
 	"fmt"
 	"io"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
 )
 
 // Requests and replies share one layout, which test/standin/wire.h declares too: five little-endian

@@ -1,12 +1,13 @@
 package sim
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
 	"bytes"
 	"encoding/binary"
 	"slices"
 	"strings"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
 
 	"golang.org/x/text/encoding/charmap"
 )

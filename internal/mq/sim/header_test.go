@@ -1,11 +1,12 @@
 package sim
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
 	"encoding/binary"
 	"slices"
 	"testing"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/charmap"

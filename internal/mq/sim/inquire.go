@@ -1,8 +1,9 @@
 package sim
 
 import (
-	"boqd/internal/mq/mqi"
 	"maps"
+
+	"boqd/internal/mq/mqi"
 )
 
 type (

@@ -3,10 +3,11 @@
 package sim
 
 import (
-	"boqd/internal/mq/mqi"
 	"crypto/rand"
 	"sync"
 	"time"
+
+	"boqd/internal/mq/mqi"
 )
 
 // QueueManager is safe for concurrent use.

@@ -1,10 +1,11 @@
 package sim
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
 	"cmp"
 	"encoding/binary"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
 )
 
 const (

@@ -1,11 +1,12 @@
 package sim
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
 	"bytes"
 	"encoding/binary"
 	"time"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
 
 	"github.com/google/btree"
 )

@@ -1,8 +1,6 @@
 package sim
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
 	"cmp"
 	"encoding/binary"
 	"fmt"
@@ -10,6 +8,9 @@ import (
 	"strconv"
 	"testing"
 	"time"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"

@@ -1,14 +1,15 @@
 package sim
 
 import (
-	"boqd/internal/message"
-	"boqd/internal/mq/mqi"
 	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"sync"
+
+	"boqd/internal/message"
+	"boqd/internal/mq/mqi"
 )
 
 const (

@@ -1,9 +1,10 @@
 package sim
 
 import (
-	"boqd/internal/mq/mqi"
 	"strings"
 	"sync/atomic"
+
+	"boqd/internal/mq/mqi"
 )
 
 // outcome is a completion code and a reason. The zero value is success.

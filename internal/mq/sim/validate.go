@@ -1,9 +1,10 @@
 package sim
 
 import (
+	"cmp"
+
 	"boqd/internal/message"
 	"boqd/internal/mq/mqi"
-	"cmp"
 )
 
 const (

@@ -5,7 +5,6 @@
 package realmq
 
 import (
-	"boqd/internal/mq/mqi"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -16,6 +15,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"boqd/internal/mq/mqi"
 
 	"github.com/testcontainers/testcontainers-go"
 	"github.com/testcontainers/testcontainers-go/exec"
