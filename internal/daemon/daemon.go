@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"boqd/internal/config"
+	"boqd/internal/fault"
 	"boqd/internal/key"
 	"boqd/internal/metrics"
 	"boqd/internal/mq"
@@ -62,6 +63,12 @@ func New(options Options) (*Daemon, error) {
 	host, _ := os.Hostname() // only for people to tell instances apart
 	d.Logger = options.Logger.With("queue", settings.BackoutQueueName)
 	d.health = newHealth(d.Logger)
+	d.store.Unrecorded = func(q store.QueueRef) *fault.Fault {
+		if q.QueueManager != settings.QueueManagerName || q.Queue != settings.BackoutQueueName {
+			return nil
+		}
+		return d.health.fault(partDatabase)
+	}
 	d.metrics = metrics.New(d.store, settings.QueueManagerName, settings.BackoutQueueName)
 	d.worker = &reprocess.Worker{
 		Settings: settings, Store: d.store, Describer: describer, Logger: d.Logger, Replayed: d.metrics.ObserveReplay,

@@ -23,7 +23,6 @@ func (d *Daemon) webServer(listener net.Listener) (*http.Server, error) {
 	settings.Dashboard.Listen = listener.Addr().String()
 	pages, err := dashboard.New(dashboard.Options{
 		Operator: operate.Operator{Store: d.store, Keys: d.Keys}, Settings: settings, Logger: d.Logger, Simulated: d.Simulated,
-		DatabaseFault: func() *fault.Fault { return d.health.fault(partDatabase) },
 	})
 	if err != nil {
 		return nil, err

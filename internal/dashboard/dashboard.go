@@ -9,7 +9,6 @@ import (
 	"boqd/internal/access"
 	"boqd/internal/api"
 	"boqd/internal/config"
-	"boqd/internal/fault"
 	"boqd/internal/operate"
 
 	"github.com/go-chi/chi/v5"
@@ -25,8 +24,6 @@ type Options struct {
 	Logger   *slog.Logger
 	// Simulated makes every page say that the queue manager is not a real one.
 	Simulated bool
-	// DatabaseFault, if set, is what this daemon has against the database, which a full one cannot record.
-	DatabaseFault func() *fault.Fault
 }
 
 // Dashboard is the pages and the API of one daemon.

@@ -42,7 +42,7 @@ type language struct {
 	Tag     tags.Tag
 	printer *numbers.Printer
 	reasons *strings.Replacer
-	pages   map[string]*template.Template
+	pages   map[string]func() (*template.Template, error)
 }
 
 func loadLanguages(base string) ([]*language, error) {
@@ -54,9 +54,7 @@ func loadLanguages(base string) ([]*language, error) {
 			return nil, fmt.Errorf("translations for %s: %w", tag, err)
 		}
 		l.reasons = longestFirst(l.Reasons)
-		if l.pages, err = parsePages(l.functions(base)); err != nil {
-			return nil, err
-		}
+		l.pages = pageTemplates(l.functions(base))
 		languages = append(languages, l)
 	}
 	return languages, nil

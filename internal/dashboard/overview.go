@@ -59,7 +59,7 @@ func (d *Dashboard) overview(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	for _, status := range statuses {
-		card, err := d.cardOf(ctx, d.withDatabaseFault(status), content.Window)
+		card, err := d.cardOf(ctx, status, content.Window)
 		if err != nil {
 			return err
 		}
@@ -89,16 +89,6 @@ func (d *Dashboard) cardOf(ctx context.Context, status store.QueueStatus, window
 	}
 	card.Types, err = d.Operator.Groups(ctx, unhandled, store.ByType, topGroups)
 	return card, err
-}
-
-// withDatabaseFault shows this daemon's own queue as blocked while the database can be read but not written.
-func (d *Dashboard) withDatabaseFault(q store.QueueStatus) store.QueueStatus {
-	if d.DatabaseFault != nil && q.QueueManager == d.Settings.QueueManagerName && q.Queue.Queue == d.Settings.BackoutQueueName {
-		if f := d.DatabaseFault(); f != nil {
-			q.State, q.Fault = store.Blocked, f
-		}
-	}
-	return q
 }
 
 func (d *Dashboard) controlQueue(w http.ResponseWriter, r *http.Request) error {

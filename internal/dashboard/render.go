@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"boqd/internal/access"
@@ -37,19 +38,16 @@ type frame struct {
 	Now       time.Time
 }
 
-func parsePages(functions template.FuncMap) (map[string]*template.Template, error) {
-	files, err := fs.Glob(web.Files, "templates/pages/*.html")
-	if err != nil {
-		return nil, err
-	}
-	pages := map[string]*template.Template{}
+// pageTemplates parses each page when it is first shown, since most instances show few or none.
+func pageTemplates(functions template.FuncMap) map[string]func() (*template.Template, error) {
+	files, _ := fs.Glob(web.Files, "templates/pages/*.html") // embedded files cannot fail to be read
+	pages := map[string]func() (*template.Template, error){}
 	for _, file := range files {
-		name := strings.TrimSuffix(path.Base(file), ".html")
-		if pages[name], err = template.New("layout.html").Funcs(functions).ParseFS(web.Files, "templates/*.html", file); err != nil {
-			return nil, err
-		}
+		pages[strings.TrimSuffix(path.Base(file), ".html")] = sync.OnceValues(func() (*template.Template, error) {
+			return template.New("layout.html").Funcs(functions).ParseFS(web.Files, "templates/*.html", file)
+		})
 	}
-	return pages, nil
+	return pages
 }
 
 func (d *Dashboard) render(w http.ResponseWriter, r *http.Request, p page) {
@@ -58,7 +56,11 @@ func (d *Dashboard) render(w http.ResponseWriter, r *http.Request, p page) {
 		Languages: d.languages, Theme: choice(r, themeChoice), Here: address{Query: r.URL.Query()}, Now: d.Operator.Now(),
 	}
 	var html bytes.Buffer
-	if err := f.Language.pages[p.Name].Execute(&html, f); err != nil {
+	parsed, err := f.Language.pages[p.Name]()
+	if err == nil {
+		err = parsed.Execute(&html, f)
+	}
+	if err != nil {
 		d.Logger.ErrorContext(r.Context(), "page cannot be rendered", "page", p.Name, "error", err)
 		http.Error(w, "This page cannot be rendered. boqd's log has the cause.", http.StatusInternalServerError)
 		return

@@ -281,7 +281,8 @@ func (m *model) settle() {
 	m.qm.ReleaseOrphans()
 	m.qm.Define(req, sim.QueueSpec{MaxMessageLength: 1000})
 	m.advance(100 * time.Hour)
-	_ = m.tryJobs() // its connection may have been cut
+	m.qm.CutAll()
+	_ = m.tryJobs() // finds its connections cut
 	require.NoError(m.t, m.tryJobs())
 	before := m.count(m.qm.Messages(req))
 	m.pass()

@@ -24,7 +24,8 @@ type replay struct {
 
 // replayTurn sends one batch of a job.
 func (s *shift) replayTurn(job *store.Job, forget func([]store.Hash)) (err error) {
-	s.lastJob = job.ID
+	ahead, alone := s.ahead, s.lastJob == job.ID
+	s.ahead, s.lastJob = readAhead{}, job.ID
 	limit := min(store.MaxUnitOfWork, cmp.Or(job.Options.Rate, math.MaxInt))
 	if job.State != store.Running {
 		s.postpone(job.ID, nil)
@@ -48,7 +49,10 @@ func (s *shift) replayTurn(job *store.Job, forget func([]store.Hash)) (err error
 	if !job.Options.AllOrNone {
 		limit, maxBytes = min(limit, room.Messages), int(s.Settings.MaxBatchBytes)
 	}
-	members, err := s.Store.NextOutgoing(s.ctx, job.ID, 0, limit, maxBytes)
+	members := ahead.members[:min(len(ahead.members), limit)]
+	if ahead.jobID != job.ID || len(members) == 0 {
+		members, err = s.Store.NextOutgoing(s.ctx, job.ID, 0, limit, maxBytes)
+	}
 	started := s.Store.Now()
 	switch {
 	case err != nil:
@@ -58,6 +62,8 @@ func (s *shift) replayTurn(job *store.Job, forget func([]store.Hash)) (err error
 		return s.Store.CoordinateJob(s.ctx, job.ID)
 	case job.Options.AllOrNone:
 		err = r.sendAllOrNone(members, room)
+	case alone && limit == store.MaxUnitOfWork:
+		err = r.sendReadingAhead(members, maxBytes)
 	default:
 		err = r.sendEach(members)
 	}
@@ -68,6 +74,29 @@ func (s *shift) replayTurn(job *store.Job, forget func([]store.Hash)) (err error
 		return s.holdJob(job, err)
 	case err == nil && job.Options.Rate > 0:
 		return s.lease.DelayJob(s.ctx, job.ID, started.Add(time.Duration(len(members))*time.Second/time.Duration(job.Options.Rate)), "", true)
+	}
+	return err
+}
+
+// readAhead is a job's next members. Only the lease's holder sends members, and BeginBatch
+// refuses a job that has been stopped since, so they cannot go stale.
+type readAhead struct {
+	jobID   int64
+	members []store.Outgoing
+}
+
+func (r replay) sendReadingAhead(members []store.Outgoing, maxBytes int) error {
+	next, last := readAhead{jobID: r.job.ID}, members[len(members)-1]
+	if len(last.Message.Data) > maxBytes { // one huge message in memory is enough
+		return r.sendEach(members)
+	}
+	reading := start(func() (err error) {
+		next.members, err = r.Store.NextOutgoing(r.ctx, r.job.ID, last.ID, store.MaxUnitOfWork, maxBytes)
+		return err
+	})
+	err := r.sendEach(members)
+	if reading.wait() == nil && err == nil {
+		r.ahead = next
 	}
 	return err
 }

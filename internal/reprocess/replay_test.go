@@ -47,9 +47,9 @@ func tallyOf(j store.Job) tally { return tally{j.State, j.Succeeded, j.Failed, j
 func TestAReplaySendsEachMessageOnceAndFailsOnlyTheOneRefused(t *testing.T) {
 	onEach(t, nil, func(t *testing.T, w *world) {
 		w.qm.Define(req, sim.QueueSpec{MaxMessageLength: 1000})
-		job := w.run(w.replay(t, store.JobOptions{}, slices.Concat(events(0, 40), []message.Message{padded(event(100), 2000)}, events(40, 1099))...))
-		assert.Equal(t, tally{store.Completed, 1099, 1, 0}, tallyOf(job))
-		assert.Equal(t, events(0, 1099), w.qm.Drain(req))
+		job := w.run(w.replay(t, store.JobOptions{}, slices.Concat(events(0, 40), []message.Message{padded(event(100), 2000)}, events(40, 3099))...))
+		assert.Equal(t, tally{store.Completed, 3099, 1, 0}, tallyOf(job))
+		assert.Equal(t, events(0, 3099), w.qm.Drain(req))
 		assert.Zero(t, w.qm.Depth(w.boq), "no receipt is left")
 		failures, err := w.store.Members(ctx, job, store.Failed, 0, 10)
 		require.NoError(t, err)

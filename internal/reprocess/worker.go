@@ -44,6 +44,7 @@ type shift struct {
 	lease        *store.Lease
 	destinations map[destinationKey]*mq.Destination
 	unitLimit    int
+	ahead        readAhead
 }
 
 type destinationKey struct {

@@ -105,7 +105,7 @@ func (s *Store) Migrate(ctx context.Context) error {
 		if _, err = migrator.Up(ctx); err == nil {
 			break
 		}
-		if s.engine.postgres || attempt == 5 {
+		if s.postgres || attempt == 5 {
 			return fmt.Errorf("migrate database: %w", err)
 		}
 		time.Sleep(time.Duration(attempt) * 20 * time.Millisecond)
@@ -132,7 +132,7 @@ func (s *Store) Exists(ctx context.Context) (exists bool, err error) {
 func (s *Store) migrator() (*goose.Provider, error) {
 	folder, dialect := "sqlite", goose.DialectSQLite3
 	options := []goose.ProviderOption{goose.WithTableName("boqd_schema_version")}
-	if s.engine.postgres {
+	if s.postgres {
 		locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 120))
 		if err != nil {
 			return nil, err

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// AnyParked, as a filter's state, matches parked rows in every state.
+	// AnyParked is a filter's state that matches parked rows in every state.
 	AnyParked State = "any"
-	// None, as a filter's rule, type or application, matches rows that have none.
+	// None is a filter's rule, type or application that matches rows that have none.
 	None = "(none)"
 	// MaxIDs is the most ids that a filter may list.
 	MaxIDs = 10_000

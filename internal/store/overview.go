@@ -47,6 +47,11 @@ func (s *Store) Overview(ctx context.Context) ([]QueueStatus, error) {
 	byID := make(map[int64]*QueueStatus, len(statuses))
 	for i := range statuses {
 		statuses[i].assess(instances)
+		if s.Unrecorded != nil {
+			if f := s.Unrecorded(statuses[i].QueueRef); f != nil {
+				statuses[i].State, statuses[i].Fault = Blocked, f
+			}
+		}
 		byID[statuses[i].QueueID] = &statuses[i]
 	}
 	var queueID, parkedDay int64

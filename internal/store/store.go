@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"boqd/internal/fault"
 )
 
 // callTimeout frees a worker, and so its MQ lock, from a database that stopped answering.
@@ -23,6 +25,8 @@ type Store struct {
 	engine
 	// Now is the clock that dates jobs, events and heartbeats.
 	Now func() time.Time
+	// Unrecorded, if set, gives the overview a queue's fault that a full database could not store.
+	Unrecorded func(QueueRef) *fault.Fault
 }
 
 // Open prepares to use the database at a postgres:// or sqlite: URL. It does not connect: Migrate does.
@@ -77,7 +81,7 @@ func (s *Store) transact(ctx context.Context, body func(*txn) error) error {
 	}
 	defer func() { _ = begun.Rollback() }()
 
-	tx := &txn{ctx: ctx, session: session{begun, s.engine.postgres}, now: s.Now()}
+	tx := &txn{ctx: ctx, session: session{begun, s.postgres}, now: s.Now()}
 	err = body(tx)
 	if tx.err != nil {
 		return markRefusal(tx.err)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,45 +21,52 @@ import (
 
 const drained = 20_000
 
-func BenchmarkDrainOverANetwork(b *testing.B) {
-	s := newSite(b, storetest.Postgres, nil)
-	s.MQ.SetLatency(500*time.Microsecond, 2*time.Millisecond)
-	loop, oneAtATime, puts := s.getPut(drained/2), s.oneAtATime(drained/20), s.putLoop(drained/2)
-	b.ReportMetric(loop, "get+put/s")
-	b.ReportMetric(oneAtATime, "one-at-a-time/s")
-	b.ReportMetric(puts, "put-loop/s")
-	b.ReportMetric(s.bareCalls(drained/2), "bare-calls/s")
-	var qload float64
-	if program := os.Getenv("QLOAD"); program != "" {
-		qload = s.qload(program, drained/2)
+// medians runs three rounds, each on a new database, and reports the median of every figure.
+// A round holds its own baselines, so that a spell of noise spoils one ratio and not all.
+func medians(b *testing.B, round func(site) map[string]float64) {
+	figures := map[string][]float64{}
+	for range 3 {
+		for name, value := range round(newSite(b, storetest.Postgres, nil)) {
+			figures[name] = append(figures[name], value)
+		}
 	}
-	s.fill(drained, event)
-	retry := drained / s.retry(drained).seconds
-	s.fill(drained, func(n int) message.Message { return event(drained + n) })
-	park := drained / s.park().seconds
-	_, sending := s.replay(drained)
-	for name, value := range map[string]float64{
-		"retry/s": retry, "retry:get+put": retry / loop, "retry:one-at-a-time": retry / oneAtATime,
-		"park/s": park, "park:get+put": park / loop,
-		"replay/s": drained / sending.seconds, "replay:put-loop": drained / sending.seconds / puts,
-	} {
-		b.ReportMetric(value, name)
-	}
-	if qload > 0 {
-		b.ReportMetric(qload, "qload/s")
-		b.ReportMetric(retry/qload, "retry:qload")
+	for name, values := range figures {
+		slices.Sort(values)
+		b.ReportMetric(values[1], name)
 	}
 }
 
+func BenchmarkDrainOverANetwork(b *testing.B) {
+	medians(b, func(s site) map[string]float64 {
+		s.MQ.SetLatency(500*time.Microsecond, 2*time.Millisecond)
+		oneAtATime, bare := s.oneAtATime(500), s.bareCalls(4000)
+		s.fill(drained, event)
+		retry := drained / s.retry(drained).seconds
+		loop := s.getPut(4000)
+		s.fill(drained, func(n int) message.Message { return event(drained + n) })
+		park := drained / s.park().seconds
+		_, sending := s.replay(drained)
+		replay, puts := drained/sending.seconds, s.putLoop(4000)
+		figures := map[string]float64{
+			"get+put/s": loop, "one-at-a-time/s": oneAtATime, "bare-calls/s": bare, "put-loop/s": puts,
+			"retry/s": retry, "retry:get+put": retry / loop, "retry:one-at-a-time": retry / oneAtATime,
+			"park/s": park, "park:get+put": park / loop, "replay/s": replay, "replay:put-loop": replay / puts,
+		}
+		if program := os.Getenv("QLOAD"); program != "" {
+			figures["qload/s"] = s.qload(program, 4000)
+			figures["retry:qload"] = retry / figures["qload/s"]
+		}
+		return figures
+	})
+}
+
 func BenchmarkDrainWithNoLatency(b *testing.B) {
-	s := newSite(b, storetest.Postgres, nil)
-	bare := s.bareCalls(drained)
-	b.ReportMetric(s.getPut(drained), "get+put/s")
-	s.fill(drained, event)
-	retry := drained / s.retry(drained).seconds
-	b.ReportMetric(bare, "bare-calls/s")
-	b.ReportMetric(retry, "retry/s")
-	b.ReportMetric(retry/bare, "retry:bare-calls")
+	medians(b, func(s site) map[string]float64 {
+		loop, bare := s.getPut(drained), s.bareCalls(drained)
+		s.fill(drained, event)
+		retry := drained / s.retry(drained).seconds
+		return map[string]float64{"get+put/s": loop, "bare-calls/s": bare, "retry/s": retry, "retry:bare-calls": retry / bare}
+	})
 }
 
 func BenchmarkWaiting(b *testing.B) {
