@@ -108,6 +108,9 @@ func TestContextIsKeptWhereThereIsAuthority(t *testing.T) {
 		w.pass()
 		assert.Equal(t, kept, w.qm.Drain(req)[0].Descriptor.PutApplName == "storefront")
 		assert.Equal(t, kept, len(w.status().Notices) == 0)
+		w.qm.Define(req, sim.QueueSpec{})
+		w.pass()
+		assert.Empty(t, w.status().Notices)
 	}
 }
 

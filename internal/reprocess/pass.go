@@ -122,7 +122,7 @@ func (p *pass) sweep(source *sweep) error {
 	defer func() { _ = browsing.wait() }()
 	unmet := p.Depth
 	prefetch := func() bool {
-		if limit, earlier := min(p.Settings.BrowseBatchSize, unmet), p.recording; limit > 0 {
+		if limit, earlier := min(p.batchSize(), unmet), p.recording; limit > 0 {
 			browsing = start(func() (err error) {
 				next, err = source.next(limit, earlier)
 				return err
@@ -226,7 +226,7 @@ func (p *pass) publish(failure error) error {
 	end := store.PassEnd{RequestQueue: p.session.RequestQueue, Guard: p.guard, Backouts: !p.Complete || len(p.backedOut) > 0}
 	if p.Complete {
 		for _, kind := range []fault.Kind{fault.MessageUnreadable, fault.MessageUnstorable} {
-			p.notice(cmp.Or(p.stuck[kind], fault.New(kind, p.Settings.BackoutQueueName, nil)), p.stuck[kind] != nil)
+			p.notice(string(kind), p.stuck[kind], p.stuck[kind] != nil)
 		}
 		if end.GoneBefore = p.staleBefore; p.Waiting == 0 {
 			end.GoneBefore = p.now.Add(time.Millisecond)

@@ -168,6 +168,14 @@ func TestOnlyAFullQueueOrAPauseStopsAJobsTimeout(t *testing.T) {
 	assert.Len(t, w.rows(store.Poison), 6)
 }
 
+func TestAJobPastItsTimeoutSendsNothingMore(t *testing.T) {
+	w := onSQLite(t, nil)
+	id := w.replay(t, store.JobOptions{}, event(1))
+	w.advance(time.Hour)
+	assert.Equal(t, tally{store.TimedOut, 0, 0, 1}, tallyOf(w.run(id)))
+	assert.Zero(t, w.qm.Depth(req))
+}
+
 func TestATrialPausesItsJobIfMessagesComeBack(t *testing.T) {
 	onEach(t, nil, func(t *testing.T, w *world) {
 		for n, consume := range []func(){

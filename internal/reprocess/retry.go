@@ -23,6 +23,14 @@ func retryAllowance(perSecond int, interval time.Duration) int {
 	return max(int(float64(perSecond)*interval.Seconds()), 1)
 }
 
+// batchSize keeps a batch within a second of MaxRetriesPerSecond, so that jobs still get their turns.
+func (p *pass) batchSize() int {
+	if rate := p.Settings.MaxRetriesPerSecond; rate > 0 && p.retriesLeft > 0 {
+		return min(p.Settings.BrowseBatchSize, rate)
+	}
+	return p.Settings.BrowseBatchSize
+}
+
 // retryAll moves a batch's retries, each destination's in the order of the backout queue.
 func (p *pass) retryAll(items []*item) error {
 	due := slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return it.Outcome != Retry })
@@ -78,7 +86,7 @@ func (p *pass) retrySome(queue string, due []*item, async *bool) (done int, err 
 		return 0, nil
 	}
 
-	due = due[:min(len(due), room.Messages, p.retriesLeft, cmp.Or(p.Settings.MaxRetriesPerSecond, math.MaxInt))]
+	due = due[:min(len(due), room.Messages, p.retriesLeft)]
 	// Headers may shrink or go on the way, so only the body tells for certain without a put.
 	switch tooBig := slices.IndexFunc(due, func(it *item) bool { return it.bodyLength > room.MaxLength }); {
 	case tooBig == 0:

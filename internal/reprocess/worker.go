@@ -3,6 +3,7 @@ package reprocess
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -111,10 +112,7 @@ func (s *shift) destination(name string, purpose mq.Purpose) (*mq.Destination, e
 		return nil, err
 	}
 	s.destinations[key] = d
-	// A user who may pass context but not set it keeps it in moves only, so a move clears nothing.
-	if !d.KeepsContext() || purpose == mq.ForReplays {
-		s.notice(fault.New(fault.ContextNotKept, d.Name, nil), !d.KeepsContext())
-	}
+	s.notice(fmt.Sprint(key), fault.New(fault.ContextNotKept, d.Name, nil), !d.KeepsContext())
 	return d, nil
 }
 
@@ -126,8 +124,7 @@ func (s *shift) closeDestinations() {
 }
 
 // notice raises or clears something that operators should know but that blocks no work. It is logged once.
-func (w *Worker) notice(f *fault.Fault, applies bool) {
-	id := string(f.Kind) + " " + f.Object
+func (w *Worker) notice(id string, f *fault.Fault, applies bool) {
 	switch _, known := w.notices[id]; {
 	case !applies:
 		delete(w.notices, id)
@@ -135,13 +132,16 @@ func (w *Worker) notice(f *fault.Fault, applies bool) {
 		if w.notices == nil {
 			w.notices = map[string]*fault.Fault{}
 		}
+		if !slices.ContainsFunc(w.currentNotices(), func(told *fault.Fault) bool { return fault.Same(told, f) }) {
+			w.Logger.Warn("needs attention", "cause", f.Cause, "advice", f.Advice, "detail", f.Detail)
+		}
 		w.notices[id] = f
-		w.Logger.Warn("needs attention", "cause", f.Cause, "advice", f.Advice, "detail", f.Detail)
 	}
 }
 
 func (w *Worker) currentNotices() []*fault.Fault {
-	return slices.SortedFunc(maps.Values(w.notices), func(a, b *fault.Fault) int { return strings.Compare(a.Cause, b.Cause) })
+	sorted := slices.SortedFunc(maps.Values(w.notices), func(a, b *fault.Fault) int { return strings.Compare(a.Cause, b.Cause) })
+	return slices.CompactFunc(sorted, fault.Same)
 }
 
 // FaultOf words any error of a worker. What did not come from MQ came from the database.

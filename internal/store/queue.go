@@ -156,6 +156,9 @@ func (s *Store) setFlag(ctx context.Context, queue, flag string, value bool, eve
 	return s.write(ctx, q.QueueID, func(tx *txn) error {
 		if tx.exec(`UPDATE queue SET `+flag+` = ? WHERE id = ? AND `+flag+` <> ?`, value, q.QueueID, value) > 0 {
 			tx.addEvent(event, by, 0, EventData{})
+			if event == QueueResumed { // a pause does not count towards timeouts
+				tx.exec(`UPDATE job SET progress_at = ? WHERE queue_id = ? AND finished_at = 0`, tx.now, q.QueueID)
+			}
 		}
 		return nil
 	})

@@ -8,7 +8,7 @@ import (
 	"boqd/internal/message"
 )
 
-// ErrJobStopped means that the job was paused or cancelled since its batch was read.
+// ErrJobStopped means that the job has been paused or cancelled, or is past its timeout.
 var ErrJobStopped = errors.New("the job is no longer running")
 
 // Outgoing is a pending member of a replay. Missing means that its row was deleted by hand.
@@ -59,7 +59,8 @@ type ReplayBatch struct {
 // Called again for the same batch, it updates HasReceipt.
 func (l *Lease) BeginBatch(ctx context.Context, b ReplayBatch, keys []Hash) error {
 	return l.write(ctx, func(tx *txn) error {
-		if tx.job(b.JobID).State != Running || tx.queue().Paused {
+		// A job past its timeout, as in a restored backup, must not go on before the coordinator has seen it.
+		if job := tx.job(b.JobID); job.State != Running || job.stalled(tx.now) || tx.queue().Paused {
 			return ErrJobStopped
 		}
 		tx.exec(`INSERT INTO replay_batch VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (receipt) DO UPDATE SET has_receipt = excluded.has_receipt`,
