@@ -22,13 +22,14 @@ import (
 // model keeps its own account of every message, and trusts none of the worker's figures.
 type model struct {
 	*world
-	sent       map[identity]int // twins share an identity
-	consumed   map[identity]int
-	deliveries map[string]int // by order number, since it was last poison
-	seenRows   map[int64]identity
-	keyOf      map[identity]string
-	earlier    []message.Message
-	jobs       []int64
+	sent          map[identity]int // twins share an identity
+	consumed      map[identity]int
+	deliveries    map[string]int // by order number, since it was last poison
+	justDelivered map[string]int
+	seenRows      map[int64]identity
+	keyOf         map[identity]string
+	earlier       []message.Message
+	jobs          []int64
 }
 
 // identity is a message's bytes and descriptor, so an altered message is an unknown one.
@@ -193,7 +194,6 @@ func (m *model) work(t *rapid.T) int64 {
 	})
 	defer m.qm.Intercept(nil)
 
-	waiting := len(m.qm.Messages(req))
 	before := m.count(m.qm.Messages(req))
 	var err error
 	complete := false
@@ -206,9 +206,7 @@ func (m *model) work(t *rapid.T) int64 {
 	if err != nil && rapid.Bool().Draw(t, "process restarts") {
 		m.restart()
 	}
-	if after := m.qm.Messages(req); len(after) > waiting {
-		m.noteDeliveries(before, m.count(after))
-	}
+	m.noteDeliveries(before, m.count(m.qm.Messages(req)))
 	m.check(complete)
 	return fired.Load()
 }
@@ -224,13 +222,13 @@ func (m *model) count(messages []message.Message) map[identity]int {
 }
 
 func (m *model) noteDeliveries(before, after map[identity]int) {
-	keys := map[string]bool{}
+	m.justDelivered = map[string]int{}
 	for id, n := range after {
 		if n > before[id] {
-			keys[m.keyOf[id]] = true
+			m.justDelivered[m.keyOf[id]] = 1
 		}
 	}
-	for key := range keys {
+	for key := range m.justDelivered {
 		m.deliveries[key]++
 	}
 }
@@ -261,7 +259,7 @@ func (m *model) check(settled bool) {
 		}
 	}
 	for key := range poisoned {
-		m.deliveries[key] = 0
+		m.deliveries[key] = m.justDelivered[key] // a replay in mid-pass lets a key start afresh at once
 	}
 	for id := range copies {
 		require.Contains(m.t, m.sent, id, "a message was altered")

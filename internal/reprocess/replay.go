@@ -164,4 +164,3 @@ func (r replay) sendAllOrNone(members []store.Outgoing, room mq.Room) error {
 	}
 	return err
 }
-
