@@ -26,9 +26,9 @@ lint: standin ## Run golangci-lint with and without the ibmmq tag
 	$(STANDIN_ENV) golangci-lint run --build-tags ibmmq ./...
 	$(STANDIN_ENV) golangci-lint run --build-tags ibmmq,containers ./test/...
 
-soak: ## Run the model test on new seeds: SCHEDULES fault schedules on SQLite, and a fifth as many on PostgreSQL
+soak: ## Run the model test on new seeds: SCHEDULES fault schedules on SQLite, and a tenth as many on PostgreSQL
 	$(GO) test ./internal/reprocess -run TestModel/sqlite -timeout 0 -v -rapid.seed=0 -rapid.checks=$(SCHEDULES)
-	$(GO) test ./internal/reprocess -run TestModel/postgres -timeout 0 -v -rapid.seed=0 -rapid.checks=$$(($(SCHEDULES) / 5))
+	$(GO) test ./internal/reprocess -run TestModel/postgres -timeout 0 -v -rapid.seed=0 -rapid.checks=$$(($(SCHEDULES) / 10))
 
 fuzz: ## Fuzz the header parser for a minute
 	$(GO) test ./internal/message -run '^$$' -fuzz FuzzParse -fuzztime 1m

@@ -55,7 +55,7 @@ func (a *app) actCommand(kind store.JobKind, cmd *cobra.Command) *cobra.Command 
 		if err != nil {
 			return err
 		}
-		if operate.CheckReach(filter, *all) != nil {
+		if !*dryRun && operate.CheckReach(filter, *all) != nil {
 			return errors.New("give ids or a filter; to act on every message in a state, give both --all and --state")
 		}
 		request := store.JobRequest{Kind: kind, Filter: filter, Options: job.options, By: *by}

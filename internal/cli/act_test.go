@@ -47,7 +47,7 @@ func TestNothingActsOnEverythingByAccident(t *testing.T) {
 	c.fails("message 9: not found", "replay", "1", "9")
 	c.fails("AllowedQueues", "replay", "1", "--to", "PAYROLL")
 	c.fails("above zero", "replay", "1", "--timeout", "-5s")
-	assert.Equal(t, "Would replay 2 of 2 matching messages.\n", c.ok("replay", "--all", "--state", "poison", "--dry-run"))
+	assert.Equal(t, "Would replay 2 of 2 matching messages.\n", c.ok("replay", "--state", "poison", "--dry-run"))
 	assert.Empty(t, jsonLines[store.Job](c, "jobs"))
 }
 
