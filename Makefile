@@ -2,7 +2,6 @@ GO ?= go
 # The stand-in for IBM's client library, which tests and lint build against. Nothing built with it is shipped.
 STANDIN := $(CURDIR)/.build/mq
 STANDIN_ENV := CGO_CFLAGS='-O2 -g -I$(STANDIN)/inc' CGO_LDFLAGS='-L$(STANDIN)/lib64 -Wl,-rpath,$(STANDIN)/lib64'
-SCHEDULES ?= 10000
 
 .PHONY: help build standin test race lint soak fuzz bench
 
@@ -26,9 +25,9 @@ lint: standin ## Run golangci-lint with and without the ibmmq tag
 	$(STANDIN_ENV) golangci-lint run --build-tags ibmmq ./...
 	$(STANDIN_ENV) golangci-lint run --build-tags ibmmq,containers ./test/...
 
-soak: ## Run the model test on new seeds: SCHEDULES fault schedules on SQLite, and a tenth as many on PostgreSQL
-	$(GO) test ./internal/reprocess -run TestModel/sqlite -timeout 0 -v -rapid.seed=0 -rapid.checks=$(SCHEDULES)
-	$(GO) test ./internal/reprocess -run TestModel/postgres -timeout 0 -v -rapid.seed=0 -rapid.checks=$$(($(SCHEDULES) / 10))
+soak: ## Run the model test on new seeds: 10,000 fault schedules on SQLite and 1,000 on PostgreSQL
+	$(GO) test ./internal/reprocess -run TestModel/sqlite -timeout 0 -v -rapid.seed=0 -rapid.checks=500 -count 20
+	$(GO) test ./internal/reprocess -run TestModel/postgres -timeout 0 -v -rapid.seed=0 -rapid.checks=500 -count 2
 
 fuzz: ## Fuzz the header parser for a minute
 	$(GO) test ./internal/message -run '^$$' -fuzz FuzzParse -fuzztime 1m
