@@ -21,5 +21,7 @@ suites() {
   return $status
 }
 
-export CGO_CFLAGS="-O2 -g -I$PWD/.build/mq/inc" CGO_LDFLAGS="-L$PWD/.build/mq/lib64 -Wl,-rpath,$PWD/.build/mq/lib64"
+# Debug information is a good part of the time that a first run spends compiling.
+GOFLAGS="$(go env GOFLAGS) -gcflags=all=-dwarf=false"
+export GOFLAGS CGO_CFLAGS="-O2 -g -I$PWD/.build/mq/inc" CGO_LDFLAGS="-L$PWD/.build/mq/lib64 -Wl,-rpath,$PWD/.build/mq/lib64"
 suites | go run ./test/report
