@@ -98,7 +98,7 @@ func (s site) replay(count int) (record, send cost) {
 }
 
 func (s site) expectSent(count int) {
-	require.Len(s.b, s.MQ.Drain(rig.REQ), count)
+	require.Equal(s.b, count, len(s.MQ.Drain(rig.REQ))) // Len would print them all
 	require.Zero(s.b, s.MQ.Depth(rig.BOQ))
 }
 

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 #define MAX_CONNECTIONS 1024
@@ -18,7 +19,8 @@ enum state { UNUSED, IDLE, BUSY };
 /* Indexed by connection handle. No lock is shared, so connections run in parallel. */
 static struct connection {
   atomic_int state;
-  int socket; /* -1 once broken */
+  int socket;     /* -1 once broken */
+  long overslept; /* in microseconds */
 } connections[MAX_CONNECTIONS];
 
 static void add_bytes(struct fields *fields, const void *bytes, MQLONG length) {
@@ -113,6 +115,21 @@ static int receive_frame(int fd, struct frame *frame, void *data, MQLONG capacit
   return 1;
 }
 
+static long microseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* Takes what one wait overslept off the next, so that the mean is the latency asked for. */
+static void hold_reply(struct connection *c, long delay) {
+  if (delay <= 0) return;
+  long until = microseconds() + delay - (c->overslept < delay / 2 ? c->overslept : delay / 2);
+  struct timespec deadline = {until / 1000000, until % 1000000 * 1000};
+  while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL) == EINTR) continue;
+  c->overslept = microseconds() - until;
+}
+
 void exchange(MQHCONN hconn, struct frame *frame, const void *data, void *reply_data, MQLONG capacity,
               PMQLONG pCompCode, PMQLONG pReason) {
   if (hconn < 1 || hconn >= MAX_CONNECTIONS) return fail(MQRC_HCONN_ERROR, pCompCode, pReason);
@@ -124,6 +141,7 @@ void exchange(MQHCONN hconn, struct frame *frame, const void *data, void *reply_
   int awaited = frame->verb != PUT || !(frame->options & MQPMO_ASYNC_RESPONSE);
   if (c->socket >= 0 && send_frame(c->socket, frame, data) &&
       (!awaited || receive_frame(c->socket, frame, reply_data, capacity))) {
+    hold_reply(c, frame->delay);
     *pCompCode = awaited ? frame->completion : MQCC_OK;
     *pReason = awaited ? frame->reason : MQRC_NONE;
   } else {

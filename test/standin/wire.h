@@ -16,6 +16,7 @@ struct frame {
   MQLONG handle;
   union { MQLONG options, reason; };
   MQLONG value;
+  MQLONG delay; /* in a reply: the microseconds to wait before returning it */
   MQLONG length;
   MQMD md;
   MQBYTE16 token;

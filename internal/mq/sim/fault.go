@@ -72,7 +72,7 @@ func (qm *QueueManager) CutAll() {
 	}
 }
 
-// do runs every verb: under the lock, counted, subject to faults and delayed by the latency.
+// do runs every verb: under the lock, counted, and subject to faults.
 func (s *session) do(call Call, on mqi.Handle, verb func() outcome) outcome {
 	if !s.busy.CompareAndSwap(false, true) {
 		return failed(mqi.CallInProgress)
@@ -94,13 +94,11 @@ func (s *session) do(call Call, on mqi.Handle, verb func() outcome) outcome {
 		qm.mu.Lock()
 	}
 	result := s.suffer(fault, call, verb)
-	delay := qm.latencyOf(call)
 	qm.mu.Unlock()
 
 	if fault.After != nil {
 		fault.After()
 	}
-	s.pacer.wait(delay)
 	return result
 }
 

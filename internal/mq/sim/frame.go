@@ -5,15 +5,16 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"time"
 
 	"boqd/internal/message"
 	"boqd/internal/mq/mqi"
 )
 
-// Requests and replies share one layout, which test/standin/wire.h declares too: five little-endian
+// Requests and replies share one layout, which test/standin/wire.h declares too: six little-endian
 // 32-bit words, an MQMD and a message token, then the data.
 const (
-	wordsSize = 5 * 4
+	wordsSize = 6 * 4
 	headSize  = wordsSize + message.DescriptorSize + len(mqi.Token{})
 )
 
@@ -34,8 +35,9 @@ const (
 type frame struct {
 	code    int32 // the verb; in a reply, the completion code
 	handle  mqi.Handle
-	options int32 // in a reply, the reason
-	value   int32 // a length or a context handle, depending on the verb
+	options int32         // in a reply, the reason
+	value   int32         // a length or a context handle, depending on the verb
+	delay   time.Duration // in a reply: the latency, which travels in microseconds
 	mqmd    [message.DescriptorSize]byte
 	token   mqi.Token
 	data    []byte
@@ -48,7 +50,7 @@ func (f *frame) read(r *bufio.Reader) error {
 	}
 	words := fields(head)
 	f.code, f.handle, f.options, f.value = words.number(), mqi.Handle(words.number()), words.number(), words.number()
-	length := words.number()
+	_, length := words.number(), words.number()
 	if length < 0 || length > message.MaxSize {
 		return fmt.Errorf("a frame of %d bytes", length)
 	}
@@ -64,7 +66,7 @@ func (f *frame) read(r *bufio.Reader) error {
 
 // write leaves errors to the flush, as bufio allows.
 func (f *frame) write(w *bufio.Writer) error {
-	head := appendNumbers(w.AvailableBuffer(), int(f.code), int(f.handle), int(f.options), int(f.value), len(f.data))
+	head := appendNumbers(w.AvailableBuffer(), int(f.code), int(f.handle), int(f.options), int(f.value), int(f.delay.Microseconds()), len(f.data))
 	_, _ = w.Write(append(append(head, f.mqmd[:]...), f.token[:]...))
 	_, _ = w.Write(f.data)
 	return w.Flush()

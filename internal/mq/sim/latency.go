@@ -2,32 +2,19 @@ package sim
 
 import "time"
 
-// SetLatency adds call to every verb that waits for a reply, and commit on top of that to MQCMIT.
+// SetLatency adds call to every verb of a served client that waits for a reply, and commit on top of that to MQCMIT.
+// Each reply says how long the stand-in must hold it back, since Go's own timers round up to a millisecond.
 func (qm *QueueManager) SetLatency(call, commit time.Duration) {
 	qm.mu.Lock()
 	defer qm.mu.Unlock()
 	qm.callLatency, qm.commitLatency = call, commit
 }
 
-func (qm *QueueManager) latencyOf(call Call) time.Duration {
-	switch {
-	case call.Async:
-		return 0
-	case call.Verb == "MQCMIT":
+func (qm *QueueManager) latencyOf(verb int32) time.Duration {
+	qm.mu.Lock()
+	defer qm.mu.Unlock()
+	if verb == verbCommit {
 		return qm.callLatency + qm.commitLatency
 	}
 	return qm.callLatency
-}
-
-// pacer takes what one wait overslept off the next, so that the mean is the latency asked for.
-type pacer struct{ overslept time.Duration }
-
-func (p *pacer) wait(d time.Duration) {
-	if d <= 0 {
-		return
-	}
-	d -= min(p.overslept, d/2)
-	start := time.Now()
-	sleep(d)
-	p.overslept = time.Since(start) - d
 }

@@ -114,14 +114,3 @@ func BenchmarkGetByTokenAndCorrelID(b *testing.B) {
 		})
 	}
 }
-
-// BenchmarkLatency should report 500,000 ns an operation.
-func BenchmarkLatency(b *testing.B) {
-	qm := New("QM1")
-	qm.Define("Q", QueueSpec{})
-	c, _ := open(b, qm)
-	qm.SetLatency(500*time.Microsecond, 0)
-	for b.Loop() {
-		require.NoError(b, c.Back())
-	}
-}

@@ -54,12 +54,13 @@ func (qm *QueueManager) serve(socket net.Conn) {
 		defer qm.mu.Unlock()
 		s.lose(false)
 	}()
+	reply.delay = qm.latencyOf(verbConnect)
 	reply.complete(connected)
 	if reply.write(w) != nil || connected.failed() {
 		return
 	}
 	for request.read(r) == nil {
-		reply = frame{}
+		reply = frame{delay: qm.latencyOf(request.code)}
 		result := s.answer(&request, &reply)
 		reply.complete(result)
 		awaited := request.code != verbPut || mqi.PutOptions(request.options)&mqi.PutAsyncResponse == 0

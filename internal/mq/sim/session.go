@@ -38,8 +38,7 @@ type session struct {
 	id             int
 	applName, user string
 
-	busy  atomic.Bool
-	pacer pacer
+	busy atomic.Bool
 
 	ended      mqi.Reason // what calls get once the connection is over
 	maxLength  int
