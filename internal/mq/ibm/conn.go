@@ -4,6 +4,7 @@ package ibm
 
 import (
 	"errors"
+	"time"
 
 	"boqd/internal/message"
 	"boqd/internal/mq/mqi"
@@ -15,6 +16,7 @@ type conn struct {
 	manager    *ibmmq.MQQueueManager
 	objects    map[mqi.Handle]*ibmmq.MQObject
 	lastHandle mqi.Handle
+	yieldedAt  time.Time
 
 	// Each call starts from a copy of these defaults, since the binding writes its results into what it is given.
 	gmo ibmmq.MQGMO
@@ -62,6 +64,7 @@ func (c *conn) Close(h mqi.Handle) error {
 }
 
 func (c *conn) Get(h mqi.Handle, request mqi.GetRequest, buffer []byte) (mqi.Got, error) {
+	c.yieldIfDue()
 	got := mqi.Got{Token: request.Token, Descriptor: message.Descriptor{CorrelID: request.CorrelID}}
 	md := toMQMD(&got.Descriptor)
 
@@ -86,6 +89,7 @@ func (c *conn) Get(h mqi.Handle, request mqi.GetRequest, buffer []byte) (mqi.Got
 }
 
 func (c *conn) Put(h mqi.Handle, request mqi.PutRequest, m message.Message) error {
+	c.yieldIfDue()
 	md, pmo := toMQMD(&m.Descriptor), c.pmo
 	pmo.Options, pmo.Context = int32(request.Options), c.objects[request.Context]
 	return translate("MQPUT", c.object(h).Put(&md, &pmo, m.Data))

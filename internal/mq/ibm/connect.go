@@ -14,6 +14,7 @@ const Available = true
 
 // Connect is an mqi.Connect. A token takes the place of a user and password.
 func Connect(o mqi.ConnectOptions) (mqi.Conn, error) {
+	reserveProcessors()
 	cno := ibmmq.NewMQCNO()
 	cno.Options = ibmmq.MQCNO_CLIENT_BINDING | ibmmq.MQCNO_RECONNECT_DISABLED
 	cno.ApplName, cno.CCDTUrl = o.ApplName, o.CCDTURL
