@@ -88,6 +88,7 @@ func (c *carrier) takeAll(items []*item, async bool, use func(*mq.Unit, *item, m
 // close writes changes down in the background, in order.
 func (c *carrier) close(_ []*item, changes store.Changes) {
 	earlier := c.recording
+	changes.At = c.now
 	c.recording = start(func() error {
 		if err := earlier.wait(); err != nil {
 			return err

@@ -1,7 +1,7 @@
 package reprocess
 
 import (
-	"hash/maphash"
+	"encoding/binary"
 	"slices"
 	"time"
 
@@ -24,13 +24,12 @@ type ledger struct {
 	current, previous map[store.Hash]*store.Entry
 	changed           map[store.Hash]*store.Entry
 	arrivals          []store.Hash
-	// retried holds a short hash of each key and body; a collision only makes a message wait one pass.
-	retried map[[8]byte]struct{}
-	seed    maphash.Seed
+	// unrecorded is the retries that no stored entry tells of: a key's second body, or all of a plan's.
+	unrecorded map[[2]int64]bool
 }
 
 func newLedger(epoch int64, now time.Time, refreshAll bool) *ledger {
-	l := &ledger{epoch: epoch, now: now, staleBefore: now.Add(-seenRefresh), retried: map[[8]byte]struct{}{}, seed: maphash.MakeSeed()}
+	l := &ledger{epoch: epoch, now: now, staleBefore: now.Add(-seenRefresh), unrecorded: map[[2]int64]bool{}}
 	if refreshAll {
 		l.staleBefore = now
 	}
@@ -87,18 +86,17 @@ func (l *ledger) standing(e *store.Entry) (attempts int, waitFrom time.Time) {
 	return e.Attempts, e.RetriedAt()
 }
 
-func (l *ledger) shortHash(it *item) (short [8]byte) {
-	sum := maphash.Comparable(l.seed, [2]store.Hash{it.KeyHash, it.BodyHash})
-	for i := range short {
-		short[i] = byte(sum >> (8 * i))
-	}
-	return short
+// shortHash may collide, which only makes a message wait one pass.
+func shortHash(h store.Hash) int64 { return int64(binary.LittleEndian.Uint64(h[:])) }
+
+// isBounce reports whether an earlier batch retried a message with this key and body.
+func (l *ledger) isBounce(it *item) bool {
+	e := it.entry
+	return e != nil && e.ChargedIn == l.epoch && e.ChargedBody == shortHash(it.BodyHash) || l.unrecorded[it.identity()]
 }
 
-func (l *ledger) isBounce(it *item) bool {
-	_, retried := l.retried[l.shortHash(it)]
-	return retried
-}
+// identity is a short hash of a message's key and body.
+func (it *item) identity() [2]int64 { return [2]int64{shortHash(it.KeyHash), shortHash(it.BodyHash)} }
 
 // note enters what became of a message. A known message that goes on waiting changes nothing.
 func (l *ledger) note(it *item) {
@@ -107,9 +105,10 @@ func (l *ledger) note(it *item) {
 	case e == nil:
 		return
 	case it.carried && it.Outcome == Retry:
-		l.retried[l.shortHash(it)] = struct{}{}
-		if e.ChargedIn != l.epoch {
-			e.ChargedIn, e.Attempts = l.epoch, e.Attempts+1
+		if e.ChargedIn == l.epoch {
+			l.unrecorded[it.identity()] = true
+		} else {
+			e.ChargedIn, e.ChargedBody, e.Attempts = l.epoch, shortHash(it.BodyHash), e.Attempts+1
 			e.RetryTimes = append(slices.Clone(e.RetryTimes[max(len(e.RetryTimes)+1-keptRetryTimes, 0):]), l.now)
 		}
 		e.Waiting = false
@@ -129,7 +128,7 @@ func (l *ledger) note(it *item) {
 
 // changes returns copies, which can be written while the next batch goes on.
 func (l *ledger) changes() store.Changes {
-	c := store.Changes{At: l.now, Arrivals: l.arrivals}
+	c := store.Changes{Arrivals: l.arrivals}
 	for _, e := range l.changed {
 		c.Entries = append(c.Entries, new(*e))
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"runtime"
 	"time"
 
 	"boqd/internal/fault"
@@ -15,6 +15,8 @@ import (
 
 // ErrNotWanted means that, with the lock held, a pass turned out not to be needed.
 var ErrNotWanted = errors.New("the pass is no longer wanted")
+
+const ballast = 16 << 20
 
 // Result is what a pass did. Blocked is a fault that held retries back without ending the pass.
 type Result struct {
@@ -117,6 +119,9 @@ func (p *pass) run() (err error) {
 
 // sweep goes on until it has met as many messages as were there at the start.
 func (p *pass) sweep(source *sweep) error {
+	// A batch is so small that Go would collect garbage after every few, at a third of a pass's CPU.
+	// Memory that is held but never touched makes it wait longer.
+	defer runtime.KeepAlive(make([]byte, min(p.Depth<<10, ballast)))
 	var next batch
 	var browsing *task
 	defer func() { _ = browsing.wait() }()
@@ -134,18 +139,10 @@ func (p *pass) sweep(source *sweep) error {
 		if err := browsing.wait(); err != nil || p.stopping() {
 			return err
 		}
-		b := next
-		for _, it := range b.items {
-			if it.bounce = p.isBounce(it); !it.bounce {
-				unmet--
-			}
-			if it.descriptor.BackoutCount > 0 {
-				p.backedOut.add(it)
-			}
-		}
-		b.items = slices.DeleteFunc(b.items, func(it *item) bool { return p.takenOver[it.Token] })
-		more = !b.last && prefetch()
-		if err := p.carryOut(b); err != nil {
+		items, met := p.meet(next)
+		unmet -= met
+		more = !next.last && prefetch()
+		if err := p.carryOut(items); err != nil {
 			return err
 		}
 	}
@@ -153,26 +150,42 @@ func (p *pass) sweep(source *sweep) error {
 	return nil
 }
 
-func (p *pass) carryOut(b batch) error {
+// meet gives a batch's messages their entries. It returns those to decide on, and how many count towards the pass's end.
+func (p *pass) meet(b batch) (items []*item, met int) {
 	p.turnPage()
 	for _, it := range b.items {
-		p.open(it, b.entries)
+		if it.descriptor.BackoutCount > 0 {
+			p.backedOut.add(it)
+		}
+		if !p.takenOver[it.Token] {
+			p.open(it, b.entries)
+			it.bounce, items = p.isBounce(it), append(items, it)
+		}
+		if !it.bounce {
+			met++
+		}
+	}
+	return items, met
+}
+
+func (p *pass) carryOut(items []*item) error {
+	for _, it := range items {
 		it.Decision = p.decide(it)
 		it.Content = nil
 	}
-	err := p.retryAll(b.items)
+	err := p.retryAll(items)
 	if err == nil {
-		err = p.parkAll(b.items)
+		err = p.parkAll(items)
 	}
 	// What was committed before an error is still written down.
 	retried := p.Retried
-	for _, it := range b.items {
+	for _, it := range items {
 		p.note(it)
 		p.count(it)
 	}
 	changes := p.changes()
 	changes.Retried = p.Retried - retried
-	if p.hands.close(b.items, changes); err != nil {
+	if p.hands.close(items, changes); err != nil {
 		return err
 	}
 	return p.hands.between()

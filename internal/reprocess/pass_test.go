@@ -1,6 +1,7 @@
 package reprocess_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"boqd/internal/config"
 	"boqd/internal/message"
 	"boqd/internal/message/messagetest"
+	"boqd/internal/mq"
 	"boqd/internal/mq/sim"
 	"boqd/internal/reprocess"
 	"boqd/internal/store"
@@ -89,6 +91,22 @@ func TestAPassDoesNotChaseItsOwnRetries(t *testing.T) {
 			assert.Equal(t, 20, w.pass().Retried)
 		}
 		assert.Equal(t, 20, w.pass().Poison)
+	})
+}
+
+func TestATwinOfARetryWaitsHoweverManyBatchesLieBetween(t *testing.T) {
+	onEach(t, func(s *config.Settings) { s.BrowseBatchSize = 1 }, func(t *testing.T, w *world) {
+		bodiesOfOneKey := []message.Message{event(0), padded(event(0), 500)}
+		w.add(slices.Concat(bodiesOfOneKey, events(1, 5), bodiesOfOneKey)...)
+		var plan reprocess.Plan
+		require.NoError(t, w.withSession(func(s *mq.Session) (err error) {
+			plan, err = w.worker.Plan(ctx, s, w.status().Queue, w.now())
+			return err
+		}))
+		assert.Equal(t, 6, plan.Lines[0].Messages)
+		assert.Equal(t, 6, w.pass().Retried)
+		assert.Equal(t, bodiesOfOneKey, w.qm.Messages(w.boq))
+		assert.Equal(t, 2, w.pass().Retried)
 	})
 }
 

@@ -79,6 +79,9 @@ func (f *forecaster) room(to *mq.Destination) (mq.Room, error) {
 
 func (f *forecaster) move(to *mq.Destination, items []*item, _ *bool) (int, error) {
 	f.sent[to] += len(items)
+	for _, it := range items {
+		f.unrecorded[it.identity()] = true
+	}
 	return f.park(items)
 }
 

@@ -10,12 +10,13 @@ import (
 type Entry struct {
 	Facts
 	Budget
-	SeenAt    time.Time
-	ChargedIn int64 // epoch of the pass that last spent an attempt
-	EndedIn   int64 // epoch of the pass that ended the budget, or 0
-	Waiting   bool
-	Reason    string // why it waits
-	Rule      string
+	SeenAt      time.Time
+	ChargedIn   int64 // epoch of the pass that last spent an attempt
+	ChargedBody int64 // the start of the hash of the body that spent it
+	EndedIn     int64 // epoch of the pass that ended the budget, or 0
+	Waiting     bool
+	Reason      string // why it waits
+	Rule        string
 }
 
 // RetriedAt is the time of the last attempt, or zero.
@@ -32,11 +33,11 @@ func (s *Store) Entries(ctx context.Context, queueID int64, keys []Hash) (map[Ha
 	var e Entry
 	fields := []any{
 		scanInto(e.KeyHash[:]), &e.Attempts, scanTime(&e.FirstSeenAt), scanTimes(&e.RetryTimes),
-		scanTime(&e.SeenAt), &e.ChargedIn, &e.EndedIn, &e.Waiting, &e.Reason, &e.Rule,
+		scanTime(&e.SeenAt), &e.ChargedIn, &e.ChargedBody, &e.EndedIn, &e.Waiting, &e.Reason, &e.Rule,
 	}
 	for chunk := range slices.Chunk(keys, maxBatch) {
 		err := s.each(ctx, sqlf(`
-			SELECT key_hash, attempts, first_seen_at, retry_times, seen_at, charged_in, ended_in, waiting, reason, rule
+			SELECT key_hash, attempts, first_seen_at, retry_times, seen_at, charged_in, charged_body, ended_in, waiting, reason, rule
 			FROM entry WHERE key_hash ? AND queue_id = ?`, amongHashes(chunk), queueID),
 			fields, func() { found[e.KeyHash], e = new(e), Entry{} })
 		if err != nil {
@@ -69,6 +70,7 @@ func (tx *txn) saveEntries(entries []*Entry) {
 			times("retried_at", rows, func(e *Entry) time.Time { return e.RetriedAt() }),
 			times("seen_at", rows, func(e *Entry) time.Time { return e.SeenAt }),
 			numbers("charged_in", rows, func(e *Entry) int64 { return e.ChargedIn }),
+			numbers("charged_body", rows, func(e *Entry) int64 { return e.ChargedBody }),
 			numbers("ended_in", rows, func(e *Entry) int64 { return e.EndedIn }),
 			newColumn("waiting", "boolean", rows, func(e *Entry) bool { return e.Waiting }),
 			texts("reason", rows, func(e *Entry) string { return e.Reason }),

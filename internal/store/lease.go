@@ -55,7 +55,7 @@ type Changes struct {
 	At       time.Time
 	Entries  []*Entry
 	Arrivals []Hash  // bodies of messages that are new to the queue, and so may be replays coming back
-	Confirm  []int64 // rows whose messages have left the queue
+	Confirm  []int64 // rows whose messages have left the queue, and so count as parked
 	Retried  int
 }
 
@@ -71,10 +71,14 @@ func (l *Lease) Record(ctx context.Context, c Changes) error {
 			tx.exec(`UPDATE parked SET came_back_at = ? WHERE body_hash ? AND state || '' = 'replayed' AND came_back_at = 0 AND queue_id + 0 = ?`,
 				tx.now, amongHashes(bodies), tx.queueID)
 		}
+		parked := 0
 		for ids := range slices.Chunk(c.Confirm, maxBatch) {
-			tx.exec(`DELETE FROM unconfirmed WHERE message_id ?`, amongIDs(ids))
+			parked += tx.exec(`DELETE FROM unconfirmed WHERE message_id ?`, amongIDs(ids))
 		}
-		tx.addActivity(c.At, c.Retried, 0)
+		if parked > 0 {
+			tx.exec(`UPDATE queue SET unannounced = unannounced + ? WHERE id = ?`, parked, tx.queueID)
+		}
+		tx.addActivity(c.At, c.Retried, parked)
 		return nil
 	})
 }

@@ -26,15 +26,12 @@ type Parking struct {
 // It writes each part, of up to 1,000, as it comes, and commits after the last. Cancel ctx to store none.
 func (l *Lease) Park(ctx context.Context, at time.Time, parts iter.Seq[[]*Parking]) (ids []int64, err error) {
 	err = l.write(ctx, func(tx *txn) error {
-		fresh := 0
 		for part := range parts {
-			fresh += tx.park(at, l.Queue.Epoch, part)
+			tx.park(at, l.Queue.Epoch, part)
 			for _, p := range part {
 				ids = append(ids, p.RowID)
 			}
 		}
-		tx.exec(`UPDATE queue SET unannounced = unannounced + ? WHERE id = ?`, fresh, tx.queueID)
-		tx.addActivity(at, 0, fresh)
 		return nil
 	})
 	if err != nil {
@@ -43,8 +40,7 @@ func (l *Lease) Park(ctx context.Context, at time.Time, parts iter.Seq[[]*Parkin
 	return ids, nil
 }
 
-// park returns how many of the rows are new.
-func (tx *txn) park(at time.Time, epoch int64, parkings []*Parking) int {
+func (tx *txn) park(at time.Time, epoch int64, parkings []*Parking) {
 	var fresh []*NewRow
 	var keys []Hash
 	for i, p := range parkings {
@@ -67,7 +63,6 @@ func (tx *txn) park(at time.Time, epoch int64, parkings []*Parking) int {
 		tx.exec(`UPDATE entry SET ended_in = ?, waiting = false WHERE queue_id = ? AND ended_in = 0 AND key_hash ?`,
 			epoch, tx.queueID, amongHashes(keys))
 	}
-	return len(fresh)
 }
 
 // Unconfirmed returns the takings of rows whose MQ commit is not known to have happened.

@@ -51,6 +51,7 @@ CREATE TABLE entry (
     retried_at    bigint NOT NULL,
     seen_at       bigint NOT NULL,
     charged_in    bigint NOT NULL, -- epoch of the pass that last spent an attempt
+    charged_body  bigint NOT NULL, -- the start of the hash of the body that spent it
     ended_in      bigint NOT NULL, -- epoch of the pass that ended the budget, or 0
     waiting       boolean NOT NULL,
     reason        text NOT NULL,

@@ -37,7 +37,7 @@ func Park(t testing.TB, s *store.Store, q store.Queue, state store.State, reason
 		}
 		parked, err := lease.Park(ctx, s.Now(), slices.Chunk(parkings, len(parkings)))
 		require.NoError(t, err)
-		require.NoError(t, lease.Record(ctx, store.Changes{Confirm: parked}))
+		require.NoError(t, lease.Record(ctx, store.Changes{At: s.Now(), Confirm: parked}))
 		ids = append(ids, parked...)
 	}
 	return ids
