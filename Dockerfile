@@ -20,8 +20,7 @@ RUN apt-get update \
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp --shell /usr/sbin/nologin boqd \
     && install -d -o 10001 -g 0 -m 0770 /var/lib/boqd
 COPY --from=build /opt/mqm /opt/mqm
-COPY --from=build /out/boqd /usr/local/libexec/boqd
-COPY deploy/container/boqd /usr/local/bin/boqd
+COPY --from=build /out/boqd /usr/local/bin/boqd
 
 # The MQ client writes its logs under /tmp, and the default database is /var/lib/boqd/boqd.db.
 # That is not declared a volume: an anonymous one would pass the storage check and still be deleted with the container.

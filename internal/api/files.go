@@ -12,7 +12,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
-	"github.com/go-chi/chi/v5/middleware"
 )
 
 const (
@@ -66,24 +65,12 @@ func fileContent(mediaTypes ...string) map[string]*huma.MediaType {
 	return content
 }
 
-// attachment streams a file. A failure before its first byte is an ordinary error. A later one breaks
-// the connection, so that the part cannot be taken for the whole.
 func (s *server) attachment(name, mediaType string, write func(io.Writer) error) *huma.StreamResponse {
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		r, w := humachi.Unwrap(ctx)
-		w.Header().Set("Content-Type", mediaType)
-		w.Header().Set("Content-Disposition", `attachment; filename="`+name+`"`)
-		out := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
-		err := write(out)
-		if err == nil {
-			return
+		if err := Attach(w, r, s.logger, name, mediaType, write); err != nil {
+			writeProblem(w, s.explain(ctx.Context(), err))
 		}
-		failure := s.explain(ctx.Context(), err)
-		if out.BytesWritten() > 0 {
-			panic(http.ErrAbortHandler)
-		}
-		w.Header().Del("Content-Disposition")
-		writeProblem(w, failure)
 	}}
 }
 

@@ -9,9 +9,6 @@ import (
 	"boqd/internal/store"
 )
 
-// searchPatience leaves a text search time to answer within 2 s.
-const searchPatience = 1800 * time.Millisecond
-
 type messageQuery struct {
 	PageSize
 	After       string `query:"after" doc:"The next of the page before"`
@@ -63,7 +60,7 @@ func (s *server) listMessages(ctx context.Context, in *messageQuery) (*reply[mes
 	if err != nil {
 		return nil, err
 	}
-	page, err := s.List(ctx, filter, store.Paging{After: in.After, Limit: in.Limit, OldestFirst: in.OldestFirst, Patience: searchPatience})
+	page, err := s.List(ctx, filter, store.Paging{After: in.After, Limit: in.Limit, OldestFirst: in.OldestFirst})
 	return answer(messageList{orEmpty(page.Rows), page.Next}, err)
 }
 

@@ -7,14 +7,15 @@ import (
 	"time"
 
 	"boqd/internal/store"
+	"boqd/internal/wait"
 
 	"github.com/schollz/progressbar/v3"
 )
 
 const pollInterval = 300 * time.Millisecond
 
-// reportJobs prints jobs that were just created, after following each if wait is set.
-func (a *app) reportJobs(ctx context.Context, s session, jobs []store.Job, wait bool) error {
+// reportJobs prints jobs that were just created, after following each if follow is set.
+func (a *app) reportJobs(ctx context.Context, s session, jobs []store.Job, follow bool) error {
 	var failures error
 	for _, job := range jobs {
 		a.noticeExpiry(job.Kind, job.Options, job.WithExpiry)
@@ -24,7 +25,7 @@ func (a *app) reportJobs(ctx context.Context, s session, jobs []store.Job, wait 
 		if status, err := s.Status(ctx, job.QueueID); err == nil && !job.Ended() && status.State == store.NoInstance {
 			a.notice("No daemon is running for %s: job %d waits for boqd run.", job.FullName(), job.ID)
 		}
-		if wait {
+		if follow {
 			followed, err := a.follow(ctx, s, job)
 			if err != nil {
 				return fmt.Errorf("stopped waiting for job %d, which goes on: %w", job.ID, err)
@@ -69,10 +70,8 @@ func (a *app) follow(ctx context.Context, s session, job store.Job) (store.Job, 
 	for !job.Ended() && job.State != store.JobIsPaused && job.State != store.JobInDoubt {
 		bar.Describe(fmt.Sprintf("job %d %s", job.ID, stateOf(job)))
 		_ = bar.Set(job.Done())
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, pollInterval) {
 			return job, context.Cause(ctx)
-		case <-time.After(pollInterval):
 		}
 		// With no daemon left to do so, the job would otherwise never end or time out.
 		err := s.Coordinate(ctx)

@@ -108,7 +108,7 @@ func eachFailure(ctx context.Context, s session, job store.Job, visit func(store
 			}
 			for _, m := range members {
 				visit(m)
-				after = max(m.MessageID, int64(m.Line))
+				after = m.Place()
 			}
 			more = len(members) == store.MaxUnitOfWork
 		}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"boqd/internal/message"
 	"boqd/internal/store"
@@ -22,7 +21,7 @@ A waiting line stands for a key whose message is still on the backout queue, so 
 JSON fields include id, key, state, attempts, reason, size and sha256 (of the data as it was taken).`,
 		Example: "  boqd list --state poison --since 2h\n  boqd list --search A-1001 --json",
 	}
-	flags, paging := addFilterFlags(cmd), store.Paging{Patience: time.Second}
+	flags, paging := addFilterFlags(cmd), store.Paging{}
 	cmd.Flags().BoolVar(&paging.OldestFirst, "oldest-first", false, "reverse the order")
 	rows := listing[store.Row]{header: "ID QUEUE STATE SINCE ATTEMPTS SIZE ORDER KEY REASON", cells: rowCells}
 	rows.addFlag(cmd)

@@ -52,8 +52,8 @@ func (a *app) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.configFile, "config", "", "read settings from this YAML or JSON `FILE`")
-	flags.StringVar(&a.env, "env", "", "lay the overlay of this `NAME` over the file, as appsettings.NAME.json")
+	flags.StringVar(&a.configFile, "config", "", "read settings from this YAML or JSON `FILE` (default $BOQD_CONFIG)")
+	flags.StringVar(&a.env, "env", "", "lay the overlay of this `NAME` over the file, as appsettings.NAME.json (default $BOQD_ENV)")
 	flags.BoolVar(&a.json, "json", false, "write JSON Lines")
 	root.AddCommand(
 		a.runCommand(),

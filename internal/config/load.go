@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -13,13 +14,15 @@ import (
 
 // Source says where settings come from. Each part is optional, and lies over the one before.
 type Source struct {
-	File    string   // YAML, or JSON if its name ends in .json
-	Env     string   // names the overlay NAME.Env.EXT beside File
+	File    string   // YAML, or JSON if its name ends in .json; by default, BOQD_CONFIG
+	Env     string   // names the overlay NAME.Env.EXT beside File; by default, BOQD_ENV
 	Environ []string // as from os.Environ
 }
 
 // Load reads and validates the settings. Its error is one line that names the setting at fault.
 func Load(source Source) (Settings, error) {
+	source.File = cmp.Or(source.File, variable(source.Environ, "BOQD_CONFIG"))
+	source.Env = cmp.Or(source.Env, variable(source.Environ, "BOQD_ENV"))
 	files, err := source.files()
 	if err != nil {
 		return Settings{}, err
@@ -49,7 +52,7 @@ func Load(source Source) (Settings, error) {
 func (s Source) files() ([]string, error) {
 	switch {
 	case s.File == "" && s.Env != "":
-		return nil, errors.New("--env names an overlay of the --config file, so it needs --config")
+		return nil, errors.New("--env or BOQD_ENV names an overlay of the settings file, so it needs --config or BOQD_CONFIG")
 	case s.File == "":
 		return nil, nil
 	case s.Env == "":

@@ -126,8 +126,9 @@ Rules: [{Name: a, When: size > 1, Action: park}, {Name: b, Action: park}]`,
 	assert.Equal(t, []Rule{{Name: "c", Action: ActionLeave}, {Name: "y", Action: ActionRetry}, {Name: "z", Action: ActionPark}}, settings.Rules)
 	assert.Equal(t, []time.Duration{time.Minute, 7 * time.Second, 30 * time.Minute}, settings.RetryDelays)
 
-	from.Env = "Staging"
-	_, err := Load(from)
+	from.Environ = append(from.Environ, "BOQD_CONFIG="+from.File, "BOQD_ENV=Staging")
+	assert.Equal(t, ":2", load(t, from).Dashboard.Listen, "a flag wins over its variable")
+	_, err := Load(Source{Environ: from.Environ})
 	assert.ErrorContains(t, err, "boqd.Staging.yaml")
 }
 

@@ -9,6 +9,8 @@ import (
 
 	"boqd/internal/reprocess"
 	"boqd/internal/store"
+	"boqd/internal/wait"
+	"boqd/internal/webhook"
 )
 
 const coordinateInterval = time.Second
@@ -16,15 +18,16 @@ const coordinateInterval = time.Second
 // startChores runs the work that needs no MQ, so that it goes on through an MQ outage or a long pass.
 // Their errors are the database's, which the worker's loop reports.
 func (d *Daemon) startChores(ctx context.Context, running *sync.WaitGroup) {
-	running.Go(func() { d.keepHeartbeat(ctx) })
-	running.Go(func() { every(ctx, coordinateInterval, func() { _ = d.store.Coordinate(ctx) }) })
-	running.Go(func() { every(ctx, reprocess.PollInterval, func() { _ = d.applyJobs(ctx) }) })
+	d.startReporting(ctx, running)
+	running.Go(func() { wait.Every(ctx, reprocess.PollInterval, func() { _ = d.applyJobs(ctx) }) })
+	running.Go(func() { d.expireOnSchedule(ctx) })
+	running.Go(func() { webhook.Run(ctx, d.store, d.worker.QueueID, d.Settings.Webhooks, d.dashboardURL(), d.Logger) })
 }
 
-func every(ctx context.Context, interval time.Duration, chore func()) {
-	for ; ctx.Err() == nil; sleep(ctx, interval) {
-		chore()
-	}
+// startReporting keeps this instance's heartbeat and the jobs' progress up to date.
+func (d *Daemon) startReporting(ctx context.Context, running *sync.WaitGroup) {
+	running.Go(func() { d.keepHeartbeat(ctx) })
+	running.Go(func() { wait.Every(ctx, coordinateInterval, func() { _ = d.store.Coordinate(ctx) }) })
 }
 
 func (d *Daemon) keepHeartbeat(ctx context.Context) {
@@ -61,7 +64,7 @@ func (d *Daemon) applyJobs(ctx context.Context) error {
 // expireOnSchedule looks often, rather than sleeping until the hour, so that it makes up a missed night.
 func (d *Daemon) expireOnSchedule(ctx context.Context) {
 	var failing bool
-	for ; ctx.Err() == nil; sleep(ctx, min(time.Minute, time.Until(d.Settings.ExpirySchedule.Next(time.Now())))) {
+	for ; ctx.Err() == nil; wait.For(ctx, min(time.Minute, time.Until(d.Settings.ExpirySchedule.Next(time.Now())))) {
 		err := d.expireIfDue(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			d.Logger.Error("expiry failed, and is tried again every minute", "error", err)

@@ -22,6 +22,7 @@ import (
 	"boqd/internal/operate"
 	"boqd/internal/reprocess"
 	"boqd/internal/store"
+	"boqd/internal/wait"
 	"boqd/internal/webhook"
 )
 
@@ -77,19 +78,6 @@ func New(options Options) (*Daemon, error) {
 	return d, nil
 }
 
-// Endpoint turns settings into the way to their queue.
-func Endpoint(s config.Settings, connect mqi.Connect) mq.Endpoint {
-	return mq.Endpoint{
-		Connect: connect, TokenFile: s.TokenFile, BackoutQueue: s.BackoutQueueName, RequestQueue: s.QueueName,
-		Options: mqi.ConnectOptions{
-			QueueManager: s.QueueManagerName, Channel: s.Channel, ConnectionName: s.ConnectionInfo, CCDTURL: s.CCDTURL,
-			ApplName: "boqd", User: s.User, Password: s.Password.Reveal(),
-			CipherSpec: s.TLS.CipherSpec, PeerName: s.TLS.PeerName, CertificateLabel: s.TLS.CertificateLabel,
-			KeyRepository: s.TLS.KeyRepository, KeyRepositoryPassword: s.TLS.KeyRepositoryPassword.Reveal(),
-		},
-	}
-}
-
 // Run works until ctx ends, through any outage. It serves the dashboard on listener, unless that is nil.
 func (d *Daemon) Run(ctx context.Context, listener net.Listener) error {
 	ctx, stop := context.WithCancelCause(ctx)
@@ -109,10 +97,6 @@ func (d *Daemon) Run(ctx context.Context, listener net.Listener) error {
 	return d.withinGrace(ctx, func() error {
 		if d.awaitDatabase(ctx) {
 			d.startChores(ctx, &running)
-			running.Go(func() { d.expireOnSchedule(ctx) })
-			running.Go(func() {
-				webhook.Run(ctx, d.store, d.worker.QueueID, d.Settings.Webhooks, d.dashboardURL(), d.Logger)
-			})
 			d.work(ctx)
 		}
 		running.Wait()
@@ -171,38 +155,7 @@ func (d *Daemon) awaitDatabase(ctx context.Context) bool {
 			d.health.prepared.Store(true)
 			return true
 		}
-		sleep(ctx, retry.after(nil))
+		wait.For(ctx, retry.after(nil))
 	}
 	return false
-}
-
-// connect keeps the session that it has.
-func (d *Daemon) connect() (err error) {
-	if d.session != nil {
-		return nil
-	}
-	if err := d.disconnect(); err != nil {
-		return err
-	}
-	d.session, err = Endpoint(d.Settings, d.Connect).Dial(&d.watchdog)
-	return err
-}
-
-func (d *Daemon) disconnect() (err error) {
-	if d.session != nil {
-		d.session, d.closing = nil, d.session
-	}
-	if d.closing != nil {
-		if err = d.closing.Close(); err == nil {
-			d.closing = nil
-		}
-	}
-	return err
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

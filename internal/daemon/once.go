@@ -9,6 +9,7 @@ import (
 	"boqd/internal/fault"
 	"boqd/internal/reprocess"
 	"boqd/internal/store"
+	"boqd/internal/wait"
 )
 
 // Once makes one pass and runs the queue's pending jobs. It fails if any of that was blocked.
@@ -26,8 +27,7 @@ func (d *Daemon) Once(ctx context.Context) (result reprocess.Result, err error) 
 		choresCtx, stopChores := context.WithCancel(ctx)
 		defer chores.Wait()
 		defer stopChores()
-		chores.Go(func() { d.keepHeartbeat(choresCtx) })
-		chores.Go(func() { every(choresCtx, coordinateInterval, func() { _ = d.store.Coordinate(choresCtx) }) })
+		d.startReporting(choresCtx, &chores)
 
 		var result reprocess.Result
 		err := d.inTurn(ctx, func() (err error) {
@@ -52,7 +52,7 @@ func (d *Daemon) Once(ctx context.Context) (result reprocess.Result, err error) 
 
 // inTurn repeats work for as long as a sibling holds the queue's lock.
 func (d *Daemon) inTurn(ctx context.Context, work func() error) error {
-	for t := (&turn{}); ; sleep(ctx, reprocess.PollInterval/5) {
+	for t := (&turn{}); ; wait.For(ctx, reprocess.PollInterval/5) {
 		err := work()
 		if f := reprocess.FaultOf(err); f == nil || f.Kind != fault.InUse || ctx.Err() != nil || !d.leaveToSibling(ctx, t) {
 			return err
@@ -75,7 +75,7 @@ func (d *Daemon) finishJobs(ctx context.Context) error {
 		if agenda.JobsBlocked != nil {
 			return agenda.JobsBlocked
 		}
-		sleep(ctx, time.Until(agenda.JobDueAt))
+		wait.For(ctx, time.Until(agenda.JobDueAt))
 		if err := d.inTurn(ctx, func() error { return d.worker.RunJobs(ctx, d.session, time.Now().Add(time.Hour)) }); err != nil {
 			return err
 		}

@@ -6,48 +6,15 @@ import (
 	"runtime/debug"
 	"time"
 
-	"boqd/internal/config"
 	"boqd/internal/fault"
 	"boqd/internal/mq"
 	"boqd/internal/reprocess"
 	"boqd/internal/store"
+	"boqd/internal/wait"
 )
 
 // inUseGrace covers the moment between a sibling's taking the MQ lock and its saying so in the database.
 const inUseGrace = 3 * time.Second
-
-// backoff spaces out tries while the surroundings are down.
-type backoff struct{ failures int }
-
-func (b *backoff) after(f *fault.Fault) time.Duration {
-	b.failures++
-	switch {
-	case f != nil && f.Kind == fault.CredentialsRefused:
-		return 5 * time.Minute // more often could lock the account
-	case b.failures > 4:
-		return time.Minute
-	}
-	return 10 * time.Second
-}
-
-// ticker knows which pass is owed. Ticks that go by meanwhile collapse into the latest.
-type ticker struct {
-	schedule   config.Schedule
-	owed, next time.Time // owed is zero when none is
-}
-
-func (t *ticker) advance(now time.Time) {
-	for !t.next.After(now) {
-		t.owed, t.next = t.next, t.schedule.Next(t.next)
-	}
-	t.next = t.schedule.Next(now) // the same, unless the clock was set back
-}
-
-// served reports whether some instance has begun the owed pass, or a later one.
-// A time far ahead is from a clock that was wrong, and must not hold passes off until then.
-func (t *ticker) served(q store.Queue) bool {
-	return !q.LastTick.Before(t.owed) && q.LastTick.Before(t.schedule.Next(t.next))
-}
 
 // turn is the worker's loop state.
 type turn struct {
@@ -66,13 +33,13 @@ func (d *Daemon) work(ctx context.Context) {
 	t := d.newTurn()
 	for retry := (backoff{}); ctx.Err() == nil; {
 		t.advance(time.Now())
-		var wait time.Duration
+		var pause time.Duration
 		if f := d.account(ctx, t, d.step(ctx, t)); f != nil {
-			wait = retry.after(f)
+			pause = retry.after(f)
 		} else {
-			retry, wait = backoff{}, min(reprocess.PollInterval, time.Until(t.next))
+			retry, pause = backoff{}, min(reprocess.PollInterval, time.Until(t.next))
 		}
-		sleep(ctx, wait)
+		wait.For(ctx, pause)
 	}
 }
 

@@ -9,9 +9,8 @@ import (
 
 	"boqd/internal/dashboard/highlight"
 	"boqd/internal/message"
+	"boqd/internal/operate"
 )
-
-const previewBytes = 256 << 10
 
 // bodyView is the start of a body, in one of the views that suit it.
 type bodyView struct {
@@ -26,8 +25,8 @@ type bodyView struct {
 }
 
 func viewOf(content *message.Content, wanted string) bodyView {
-	v := bodyView{Layout: content.Layout, Size: len(content.Body), Cut: len(content.Body) > previewBytes}
-	text, _, err := content.Preview(previewBytes)
+	v := bodyView{Layout: content.Layout, Size: len(content.Body), Cut: len(content.Body) > operate.PreviewBytes}
+	text, _, err := content.Preview(operate.PreviewBytes)
 	format := highlight.For(text, v.Cut)
 	switch v.Problem, _ = errors.AsType[*message.Problem](err); {
 	case v.Problem != nil:
@@ -45,7 +44,7 @@ func viewOf(content *message.Content, wanted string) bodyView {
 	case "text":
 		v.Text = text
 	default:
-		v.Text = hex.Dump(content.Body[:min(v.Size, previewBytes)])
+		v.Text = hex.Dump(content.Body[:min(v.Size, operate.PreviewBytes)])
 	}
 	return v
 }

@@ -8,6 +8,7 @@ import (
 
 	"boqd/internal/message"
 	"boqd/internal/message/messagetest"
+	"boqd/internal/operate"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -38,10 +39,10 @@ func TestEditChangesOnlyWhatWasTouched(t *testing.T) {
 func TestEditRefusesWhatWouldNotSurvive(t *testing.T) {
 	s := newSite(t)
 	for body, reason := range map[string]string{
-		"a\x00b":                            "not text in CCSID 1208",
-		"a\xffb":                            "not text in CCSID 1208",
-		"a\r\nb\nc":                         "mixes kinds of line end",
-		strings.Repeat("x", previewBytes+1): "larger than 256 KB",
+		"a\x00b":    "not text in CCSID 1208",
+		"a\xffb":    "not text in CCSID 1208",
+		"a\r\nb\nc": "mixes kinds of line end",
+		strings.Repeat("x", operate.PreviewBytes+1): "larger than 256 KB",
 	} {
 		path := fmt.Sprintf("/dashboard/messages/%d/edit", s.park("failed", messagetest.Text(body))[0])
 		assert.NotContains(t, s.get(path).html, "<textarea")
@@ -84,7 +85,7 @@ func TestDiffLeavesOutTheMiddleOfLongUnchangedText(t *testing.T) {
 }
 
 func BenchmarkDiffOfAWhollyRewrittenBody(b *testing.B) {
-	before, after := strings.Repeat("<ñ>12</ñ>", previewBytes/11), strings.Repeat(`{"a":2},`, previewBytes/8)
+	before, after := strings.Repeat("<ñ>12</ñ>", operate.PreviewBytes/11), strings.Repeat(`{"a":2},`, operate.PreviewBytes/8)
 	for b.Loop() {
 		diff(before, after)
 	}

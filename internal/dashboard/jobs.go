@@ -84,7 +84,7 @@ func (d *Dashboard) job(w http.ResponseWriter, r *http.Request) error {
 		func(after int64, limit int) ([]store.Member, error) {
 			return d.Operator.Members(r.Context(), job, p.Outcome, after, limit)
 		},
-		func(m store.Member) int64 { return cmp.Or(int64(m.Line), m.MessageID) })
+		store.Member.Place)
 	if err == nil {
 		d.render(w, r, page{Name: "job", Section: "jobs", Refresh: refresh, Content: p})
 	}

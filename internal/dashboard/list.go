@@ -4,17 +4,12 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"time"
 
 	"boqd/internal/operate"
 	"boqd/internal/store"
 )
 
-const (
-	maxGroups = 100
-	// searchPatience leaves a body-text search time to show what it has within two seconds.
-	searchPatience = 1500 * time.Millisecond
-)
+const maxGroups = 100
 
 var (
 	listedStates = []store.State{store.Waiting, store.Poison, store.DeadLetter, store.Replayed, store.Discarded}
@@ -94,9 +89,7 @@ func (d *Dashboard) fill(ctx context.Context, p *listPage, here address) (err er
 		p.Groups, err = d.Operator.Groups(ctx, p.Filter, p.GroupBy, maxGroups)
 		return err
 	}
-	found, err := d.Operator.List(ctx, p.Filter, store.Paging{
-		After: here.Query.Get(cursorParam), Limit: pageSize, OldestFirst: p.OldestFirst, Patience: searchPatience,
-	})
+	found, err := d.Operator.List(ctx, p.Filter, store.Paging{After: here.Query.Get(cursorParam), Limit: pageSize, OldestFirst: p.OldestFirst})
 	p.GroupBy, p.Rows, p.pager = "", found.Rows, pagerOf(here, found.Next)
 	return err
 }

@@ -6,6 +6,7 @@ import (
 
 	"boqd/internal/message"
 	"boqd/internal/message/messagetest"
+	"boqd/internal/operate"
 
 	"github.com/stretchr/testify/assert"
 )
@@ -33,7 +34,7 @@ func TestMessageIsShownInWords(t *testing.T) {
 
 func TestPreviewStopsButTheDownloadIsWhole(t *testing.T) {
 	s := newSite(t)
-	body := "<html>" + strings.Repeat("x", previewBytes) + "THE END</html>"
+	body := "<html>" + strings.Repeat("x", operate.PreviewBytes) + "THE END</html>"
 	s.park("failed", messagetest.Text(body))
 	for _, view := range []string{"formatted", "text", "hex"} {
 		page := s.read("/dashboard/messages/1?view=" + view)

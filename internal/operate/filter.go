@@ -35,8 +35,6 @@ var FilterParameters = []Parameter{
 	{"max_id", "leave out messages with a higher id, such as those parked since a preview", func(f *store.Filter) any { return &f.MaxID }},
 }
 
-var filterStates = []store.State{store.Poison, store.DeadLetter, store.Waiting, store.Replayed, store.Discarded, store.AnyParked}
-
 // ParseFilter reads FilterParameters. It passes over other parameters, and blank ones as a form sends them.
 func ParseFilter(values url.Values) (store.Filter, error) {
 	var f store.Filter
@@ -60,9 +58,7 @@ func (p Parameter) set(f *store.Filter, text string) (err error) {
 	case *string:
 		*field = text
 	case *store.State:
-		if *field = store.State(strings.ToLower(word)); !slices.Contains(filterStates, *field) {
-			return store.Invalid("unknown state %q: use poison, dead-letter, waiting, replayed or discarded", text)
-		}
+		*field, err = store.ParseState(word)
 	case *time.Time:
 		*field, err = parseTime(p.Name, word)
 	case *bool:

@@ -4,7 +4,6 @@ package operate
 
 import (
 	"context"
-	"fmt"
 
 	"boqd/internal/key"
 	"boqd/internal/message"
@@ -48,9 +47,5 @@ func withBody(original message.Message, body string) (message.Message, error) {
 	if err != nil {
 		return original, err
 	}
-	edited, err := content.WithBody(body)
-	if err == nil && len(edited.Data) > message.MaxSize {
-		err = fmt.Errorf("it would be larger than %d MiB", message.MaxSize>>20)
-	}
-	return edited, err
+	return content.WithBody(body)
 }

@@ -8,6 +8,7 @@ import (
 	"boqd/internal/message"
 	"boqd/internal/mq"
 	"boqd/internal/store"
+	"boqd/internal/wait"
 )
 
 const hugeMessage = 32 << 20
@@ -19,12 +20,28 @@ type carrier struct {
 	confirming map[store.Hash]bool
 	lookedAt   time.Time // for jobs
 	jobsActive bool
+	spare      spareRoom
+}
+
+// spareRoom is a tenth of a destination's room, which may be used for a second without asking again.
+type spareRoom struct {
+	mq.Room
+	of    *mq.Destination
+	until time.Time
 }
 
 // room first waits for MaxRetriesPerSecond, with no unit of work open.
 func (c *carrier) room(to *mq.Destination) (mq.Room, error) {
-	c.sleep(time.Until(c.nextRetryAt))
-	return to.Room(c.Settings.MaxQueueFillPercent)
+	wait.For(c.life, time.Until(c.nextRetryAt))
+	if spare := c.spare; spare.of == to && spare.Messages >= c.batchSize() && time.Now().Before(spare.until) {
+		return spare.Room, nil
+	}
+	room, err := to.Room(c.Settings.MaxQueueFillPercent)
+	if c.spare = (spareRoom{}); err == nil {
+		c.spare = spareRoom{room, to, time.Now().Add(time.Second)}
+		c.spare.Messages /= 10
+	}
+	return room, err
 }
 
 // move commits in MQ first and is counted afterwards, so a crash can grant a retry but never spend one.
@@ -38,9 +55,8 @@ func (c *carrier) move(to *mq.Destination, items []*item, async *bool) (int, err
 			return u.Put(to, m)
 		}, nil)
 	})
-	if rate := c.Settings.MaxRetriesPerSecond; rate > 0 {
-		c.nextRetryAt = started.Add(time.Duration(done) * time.Second / time.Duration(rate))
-	}
+	c.spare.Messages -= done
+	c.nextRetryAt = started.Add(timeFor(done, c.Settings.MaxRetriesPerSecond))
 	return done, err
 }
 
@@ -110,5 +126,6 @@ func (c *carrier) between() error {
 	if err := c.recording.wait(); err != nil {
 		return err
 	}
+	c.spare = spareRoom{} // the replay may use it up
 	return c.replayTurn(job, c.forget)
 }

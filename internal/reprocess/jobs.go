@@ -8,6 +8,7 @@ import (
 	"boqd/internal/fault"
 	"boqd/internal/mq"
 	"boqd/internal/store"
+	"boqd/internal/wait"
 )
 
 const (
@@ -85,11 +86,11 @@ func (w *Worker) RunJobs(ctx context.Context, session *mq.Session, deadline time
 			if job == nil {
 				return err
 			}
-			switch wait := s.dueAt(job).Sub(s.Store.Now()); {
-			case wait > time.Second || wait > 0 && s.jobPauses[job.ID].until.After(job.NotBefore):
+			switch left := s.dueAt(job).Sub(s.Store.Now()); {
+			case left > time.Second || left > 0 && s.jobPauses[job.ID].until.After(job.NotBefore):
 				return nil
-			case wait > 0: // a rate's short wait is not worth giving the lock up for
-				s.sleep(min(wait, PollInterval))
+			case left > 0: // a rate's short wait is not worth giving the lock up for
+				wait.For(s.life, min(left, PollInterval))
 			default:
 				if err := s.replayTurn(job, func([]store.Hash) {}); err != nil {
 					return err

@@ -1,7 +1,6 @@
 package reprocess
 
 import (
-	"encoding/binary"
 	"slices"
 	"time"
 
@@ -86,17 +85,11 @@ func (l *ledger) standing(e *store.Entry) (attempts int, waitFrom time.Time) {
 	return e.Attempts, e.RetriedAt()
 }
 
-// shortHash may collide, which only makes a message wait one pass.
-func shortHash(h store.Hash) int64 { return int64(binary.LittleEndian.Uint64(h[:])) }
-
 // isBounce reports whether an earlier batch retried a message with this key and body.
 func (l *ledger) isBounce(it *item) bool {
 	e := it.entry
 	return e != nil && e.ChargedIn == l.epoch && e.ChargedBody == shortHash(it.BodyHash) || l.unrecorded[it.identity()]
 }
-
-// identity is a short hash of a message's key and body.
-func (it *item) identity() [2]int64 { return [2]int64{shortHash(it.KeyHash), shortHash(it.BodyHash)} }
 
 // note enters what became of a message. A known message that goes on waiting changes nothing.
 func (l *ledger) note(it *item) {

@@ -1,15 +1,39 @@
 package reprocess
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"slices"
 
+	"boqd/internal/fault"
 	"boqd/internal/message"
 	"boqd/internal/mq"
 	"boqd/internal/store"
 )
+
+// parkAll parks what the batch has to park. A message that cannot be taken or stored holds no other up.
+func (p *pass) parkAll(items []*item) error {
+	due := slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return !it.Outcome.parks() })
+	for len(due) > 0 && !p.stopping() {
+		done, err := p.hands.park(due)
+		if mq.BlamesMessage(err) || errors.Is(err, store.ErrRefused) {
+			p.leaveStuck(due[0], err)
+			done = 1
+		} else if err != nil {
+			return err
+		}
+		due = due[done:]
+	}
+	return nil
+}
+
+func (p *pass) leaveStuck(it *item, err error) {
+	f, reason := mq.Unreadable(p.Settings.BackoutQueueName, err), ReasonUnreadable
+	if errors.Is(err, store.ErrRefused) {
+		f, reason = fault.New(fault.MessageUnstorable, p.Settings.BackoutQueueName, err), ReasonUnstorable
+	}
+	p.stuck[f.Kind], it.Decision = f, it.because(Wait, reason, "")
+}
 
 // park commits the rows first and MQ second, so a crash between the two leaves a copy in both
 // places, never in neither. The rows stay unconfirmed until the MQ commit is known.
@@ -72,68 +96,4 @@ func (it *item) parking(m message.Message) *store.Parking {
 		p.Budget = it.entry.Budget
 	}
 	return p
-}
-
-// rowWriter stores a unit's rows in one transaction, in three parts, so that the database
-// writes most of them while the last messages are still being taken.
-type rowWriter struct {
-	part    []*store.Parking
-	cuts    []int // how many messages are still to come where a part ends
-	toCome  int
-	parts   chan []*store.Parking
-	writing *task
-	cancel  context.CancelFunc
-	ids     []int64 // set once they are committed
-}
-
-func (c *carrier) newRowWriter(messages int) *rowWriter {
-	const smallestPart = 4
-	ctx, cancel := context.WithCancel(c.ctx)
-	w := &rowWriter{toCome: messages, parts: make(chan []*store.Parking, 3), cancel: cancel}
-	if last := messages / 20; last >= smallestPart {
-		w.cuts = []int{5 * last, last}
-	}
-	parts, earlier := w.parts, c.recording
-	w.writing = start(func() (err error) {
-		part, more := <-parts
-		if err := earlier.wait(); err != nil || !more {
-			return err
-		}
-		w.ids, err = c.lease.Park(ctx, c.now, func(yield func([]*store.Parking) bool) {
-			for more && yield(part) {
-				part, more = <-parts
-			}
-		})
-		return err
-	})
-	return w
-}
-
-func (w *rowWriter) add(p *store.Parking) {
-	w.part = append(w.part, p)
-	if w.toCome--; slices.Contains(w.cuts, w.toCome) {
-		w.parts <- w.part
-		w.part = nil
-	}
-}
-
-func (w *rowWriter) commit() error {
-	if len(w.part) > 0 {
-		w.parts <- w.part
-	}
-	return w.finish()
-}
-
-// abandon rolls back, unless commit came first.
-func (w *rowWriter) abandon() {
-	w.cancel()
-	_ = w.finish() // commit has reported any error that matters
-}
-
-func (w *rowWriter) finish() error {
-	if w.parts != nil {
-		close(w.parts)
-		w.parts = nil
-	}
-	return w.writing.wait()
 }

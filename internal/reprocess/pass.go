@@ -16,14 +16,6 @@ import (
 // ErrNotWanted means that, with the lock held, a pass turned out not to be needed.
 var ErrNotWanted = errors.New("the pass is no longer wanted")
 
-const ballast = 16 << 20
-
-// Result is what a pass did. Blocked is a fault that held retries back without ending the pass.
-type Result struct {
-	store.PassSummary
-	Blocked *fault.Fault
-}
-
 // hands are the part of a pass that changes things. A plan is a pass with other hands.
 type hands interface {
 	room(*mq.Destination) (mq.Room, error)
@@ -119,9 +111,7 @@ func (p *pass) run() (err error) {
 
 // sweep goes on until it has met as many messages as were there at the start.
 func (p *pass) sweep(source *sweep) error {
-	// A batch is so small that Go would collect garbage after every few, at a third of a pass's CPU.
-	// Memory that is held but never touched makes it wait longer.
-	defer runtime.KeepAlive(make([]byte, min(p.Depth<<10, ballast)))
+	defer runtime.KeepAlive(ballast(p.Depth))
 	var next batch
 	var browsing *task
 	defer func() { _ = browsing.wait() }()
@@ -149,6 +139,10 @@ func (p *pass) sweep(source *sweep) error {
 	p.Complete = !p.stopping()
 	return nil
 }
+
+// ballast is memory to hold but never touch. Without it a pass's heap is so small that Go collects
+// garbage every few batches, at a third of the pass's CPU.
+func ballast(messages int) []byte { return make([]byte, min(messages<<10, 16<<20)) }
 
 // meet gives a batch's messages their entries. It returns those to decide on, and how many count towards the pass's end.
 func (p *pass) meet(b batch) (items []*item, met int) {
@@ -207,55 +201,4 @@ func (p *pass) decide(it *item) Decision {
 		c.Hold = ReasonGuard
 	}
 	return Decide(p.Settings, c)
-}
-
-func (p *pass) count(it *item) {
-	switch {
-	case it.Outcome == Wait:
-		p.Waiting++
-		if e := it.entry; e != nil && (p.OldestWaiting.IsZero() || e.FirstSeenAt.Before(p.OldestWaiting)) {
-			p.OldestWaiting = e.FirstSeenAt.UTC()
-		}
-	case !it.carried:
-	case it.Outcome == Retry:
-		p.Retried++
-	case it.Outcome == Poison:
-		p.Poison++
-	case it.Outcome == DeadLetter:
-		p.DeadLetter++
-	case it.Outcome == Discard:
-		p.Discarded++
-	}
-}
-
-func (p *pass) block(destination string, err error) {
-	p.blocked[destination] = true
-	p.Blocked = cmp.Or(p.Blocked, FaultOf(err))
-}
-
-// publish records how the pass ended.
-func (p *pass) publish(failure error) error {
-	p.Complete = p.Complete && failure == nil
-	end := store.PassEnd{RequestQueue: p.session.RequestQueue, Guard: p.guard, Backouts: !p.Complete || len(p.backedOut) > 0}
-	if p.Complete {
-		for _, kind := range []fault.Kind{fault.MessageUnreadable, fault.MessageUnstorable} {
-			p.notice(string(kind), p.stuck[kind], p.stuck[kind] != nil)
-		}
-		if end.GoneBefore = p.staleBefore; p.Waiting == 0 {
-			end.GoneBefore = p.now.Add(time.Millisecond)
-		}
-	}
-	if failure == nil {
-		p.Depth, failure = p.session.Depth()
-	}
-	// A lost connection is this instance's trouble, not the queue's.
-	if end.Fault = p.Blocked; failure != nil && !mq.ConnectionLost(failure) {
-		end.Fault = FaultOf(failure)
-	}
-	end.Pass, end.Notices = p.PassSummary, p.currentNotices()
-	waitingKeys, err := p.lease.EndPass(p.ctx, end)
-	if err == nil && p.Complete {
-		p.refreshAll = waitingKeys > p.Waiting
-	}
-	return cmp.Or(failure, err)
 }

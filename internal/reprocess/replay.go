@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"time"
 
 	"boqd/internal/fault"
 	"boqd/internal/mq"
@@ -71,7 +70,7 @@ func (s *shift) replayTurn(job *store.Job, forget func([]store.Hash)) (err error
 	case isPutError(err) || mq.OutOfResources(err) || FaultOf(err) != nil && FaultOf(err).Kind == fault.FillLimit:
 		return s.holdJob(job, err)
 	case err == nil && job.Options.Rate > 0:
-		return s.lease.DelayJob(s.ctx, job.ID, started.Add(time.Duration(len(members))*time.Second/time.Duration(job.Options.Rate)), "", true)
+		return s.lease.DelayJob(s.ctx, job.ID, started.Add(timeFor(len(members), job.Options.Rate)), "", true)
 	}
 	return err
 }

@@ -2,34 +2,12 @@ package reprocess
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"time"
 
-	"boqd/internal/fault"
 	"boqd/internal/mq"
 	"boqd/internal/mq/mqi"
-	"boqd/internal/store"
 )
-
-// retryAllowance is how many retries fit between two passes. The rest wait, so that a limited
-// pass still reaches the end of the queue in time for messages that are about to expire.
-func retryAllowance(perSecond int, interval time.Duration) int {
-	if perSecond == 0 {
-		return math.MaxInt
-	}
-	return max(int(float64(perSecond)*interval.Seconds()), 1)
-}
-
-// batchSize keeps a batch within a second of MaxRetriesPerSecond, so that jobs still get their turns.
-func (p *pass) batchSize() int {
-	if rate := p.Settings.MaxRetriesPerSecond; rate > 0 && p.retriesLeft > 0 {
-		return min(p.Settings.BrowseBatchSize, rate)
-	}
-	return p.Settings.BrowseBatchSize
-}
 
 // retryAll moves a batch's retries, each destination's in the order of the backout queue.
 func (p *pass) retryAll(items []*item) error {
@@ -122,28 +100,4 @@ func (p *pass) holdBack(items []*item, reason string) {
 	for _, it := range items {
 		it.Decision = it.stay(reason, it.expiresWithin(p.horizon))
 	}
-}
-
-// parkAll parks what the batch has to park. A message that cannot be taken or stored holds no other up.
-func (p *pass) parkAll(items []*item) error {
-	due := slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return !it.Outcome.parks() })
-	for len(due) > 0 && !p.stopping() {
-		done, err := p.hands.park(due)
-		if mq.BlamesMessage(err) || errors.Is(err, store.ErrRefused) {
-			p.leaveStuck(due[0], err)
-			done = 1
-		} else if err != nil {
-			return err
-		}
-		due = due[done:]
-	}
-	return nil
-}
-
-func (p *pass) leaveStuck(it *item, err error) {
-	f, reason := mq.Unreadable(p.Settings.BackoutQueueName, err), ReasonUnreadable
-	if errors.Is(err, store.ErrRefused) {
-		f, reason = fault.New(fault.MessageUnstorable, p.Settings.BackoutQueueName, err), ReasonUnstorable
-	}
-	p.stuck[f.Kind], it.Decision = f, it.because(Wait, reason, "")
 }

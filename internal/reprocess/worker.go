@@ -2,12 +2,8 @@ package reprocess
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"boqd/internal/config"
@@ -39,7 +35,7 @@ type shift struct {
 	*Worker
 	// ctx is for the store, and is never cancelled: the batch in hand is always written down.
 	ctx          context.Context
-	stop         <-chan struct{}
+	life         context.Context // ends when the worker should stop
 	session      *mq.Session
 	lock         *mq.Lock
 	lease        *store.Lease
@@ -81,26 +77,12 @@ func (w *Worker) onShift(ctx context.Context, session *mq.Session, work func(*sh
 
 func (w *Worker) newShift(ctx context.Context, session *mq.Session) *shift {
 	return &shift{
-		Worker: w, ctx: context.WithoutCancel(ctx), stop: ctx.Done(), session: session,
+		Worker: w, ctx: context.WithoutCancel(ctx), life: ctx, session: session,
 		destinations: map[destinationKey]*mq.Destination{}, unitLimit: store.MaxUnitOfWork,
 	}
 }
 
-func (s *shift) stopping() bool {
-	select {
-	case <-s.stop:
-		return true
-	default:
-		return false
-	}
-}
-
-func (s *shift) sleep(d time.Duration) {
-	select {
-	case <-s.stop:
-	case <-time.After(d):
-	}
-}
+func (s *shift) stopping() bool { return s.life.Err() != nil }
 
 func (s *shift) destination(name string, purpose mq.Purpose) (*mq.Destination, error) {
 	key := destinationKey{name, purpose}
@@ -121,57 +103,4 @@ func (s *shift) closeDestinations() {
 		d.Close()
 	}
 	clear(s.destinations)
-}
-
-// notice raises or clears something that operators should know but that blocks no work. It is logged once.
-func (w *Worker) notice(id string, f *fault.Fault, applies bool) {
-	switch _, known := w.notices[id]; {
-	case !applies:
-		delete(w.notices, id)
-	case !known:
-		if w.notices == nil {
-			w.notices = map[string]*fault.Fault{}
-		}
-		if !slices.ContainsFunc(w.currentNotices(), func(told *fault.Fault) bool { return fault.Same(told, f) }) {
-			w.Logger.Warn("needs attention", "cause", f.Cause, "advice", f.Advice, "detail", f.Detail)
-		}
-		w.notices[id] = f
-	}
-}
-
-func (w *Worker) currentNotices() []*fault.Fault {
-	sorted := slices.SortedFunc(maps.Values(w.notices), func(a, b *fault.Fault) int { return strings.Compare(a.Cause, b.Cause) })
-	return slices.CompactFunc(sorted, fault.Same)
-}
-
-// FaultOf words any error of a worker. What did not come from MQ came from the database.
-func FaultOf(err error) *fault.Fault {
-	if f, ok := errors.AsType[*fault.Fault](err); ok || err == nil {
-		return f
-	}
-	return store.Fault(err)
-}
-
-// task is work in another goroutine, which its owner must wait for.
-type task struct {
-	done chan struct{}
-	err  error
-}
-
-func start(work func() error) *task {
-	t := &task{done: make(chan struct{})}
-	go func() {
-		defer close(t.done)
-		t.err = work()
-	}()
-	return t
-}
-
-// wait may be called on a nil task, and more than once.
-func (t *task) wait() error {
-	if t == nil {
-		return nil
-	}
-	<-t.done
-	return t.err
 }

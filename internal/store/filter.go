@@ -82,14 +82,21 @@ func (s *Store) scope(ctx context.Context, f Filter, defaultStates []State) (sco
 	return sc.parked(f)
 }
 
+// ParseState reads a filter's state, in any letter case.
+func ParseState(text string) (State, error) {
+	if state := State(strings.ToLower(text)); state == Waiting || state == AnyParked || slices.Contains(parkedStates, state) {
+		return state, nil
+	}
+	return "", Invalid("unknown state %q: use poison, dead-letter, waiting, replayed or discarded", text)
+}
+
 func (f Filter) states(fallback []State) ([]State, error) {
 	switch {
-	case f.State == Waiting || slices.Contains(parkedStates, f.State):
-		return []State{f.State}, nil
 	case f.State == AnyParked:
 		return parkedStates, nil
 	case f.State != "":
-		return nil, Invalid("unknown state %q: use poison, dead-letter, waiting, replayed or discarded", f.State)
+		state, err := ParseState(string(f.State))
+		return []State{state}, err
 	case len(f.IDs) > 0:
 		return parkedStates, nil
 	case fallback != nil:

@@ -3,13 +3,9 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
-
-	"boqd/internal/message"
 )
 
 // Paging says which page of a list to read.
@@ -17,8 +13,6 @@ type Paging struct {
 	After       string // the Next of the page before
 	Limit       int    // at most 1,000
 	OldestFirst bool
-	// Patience, unless zero, is how long a body-text search may look before it returns what it has.
-	Patience time.Duration
 }
 
 // Page is part of a list. Next is empty at the end; a text search may return it with few rows or none.
@@ -72,7 +66,7 @@ func (s *Store) EachPage(ctx context.Context, f Filter, oldestFirst bool, visit 
 }
 
 func (s *Store) eachPage(ctx context.Context, sc scope, text string, oldestFirst bool, visit func([]Row) error) error {
-	paging := Paging{Limit: maxBatch, OldestFirst: oldestFirst, Patience: time.Second}
+	paging := Paging{Limit: maxBatch, OldestFirst: oldestFirst}
 	for {
 		page, err := s.list(ctx, sc, text, paging)
 		if err == nil {
@@ -163,41 +157,6 @@ func beyond(oldestFirst bool) string {
 		return ">"
 	}
 	return "<"
-}
-
-var errPageDone = errors.New("page done")
-
-func (s *Store) searchBodies(ctx context.Context, sc scope, lowerText string, after *position, paging Paging) (Page, error) {
-	page, started := Page{Rows: []Row{}}, time.Now()
-	for {
-		rows, err := s.rows(ctx, sc, after, maxBatch, paging.OldestFirst)
-		if err != nil || len(rows) == 0 {
-			return page, err
-		}
-		err = s.EachMessage(ctx, rows, func(row Row, m message.Message) error {
-			if bodyContains(m, lowerText) {
-				page.Rows = append(page.Rows, row)
-			}
-			if len(page.Rows) == paging.Limit || paging.Patience > 0 && time.Since(started) > paging.Patience {
-				page.Next = row.position().String()
-				return errPageDone
-			}
-			return nil
-		})
-		if errors.Is(err, errPageDone) {
-			return page, nil
-		}
-		if err != nil {
-			return page, err
-		}
-		after = new(rows[len(rows)-1].position())
-	}
-}
-
-func bodyContains(m message.Message, lowerText string) bool {
-	content, _ := message.Parse(m) // what follows an unreadable header is searched as body
-	text, err := content.Text()
-	return err == nil && strings.Contains(strings.ToLower(text), lowerText)
 }
 
 // eachIDs visits the ids of matching parked rows, oldest first, up to 1,000 of one queue at a time.

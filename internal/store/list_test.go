@@ -91,7 +91,11 @@ func TestPagesCoverAListOnceInEitherOrder(t *testing.T) {
 func TestATextSearchOutOfPatienceOffersToGoOn(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		ids := f.park(store.Poison, events(0, 3)...)
-		page, err := f.List(ctx, store.Filter{Text: ">A-0<"}, store.Paging{Limit: 10, Patience: time.Nanosecond})
+		f.Now = func() time.Time { // a second goes by for each message
+			f.now = f.now.Add(time.Second)
+			return f.now
+		}
+		page, err := f.List(ctx, store.Filter{Text: ">A-0<"}, store.Paging{Limit: 10})
 		require.NoError(t, err)
 		assert.Empty(t, page.Rows)
 		page, err = f.List(ctx, store.Filter{Text: ">A-0<"}, store.Paging{Limit: 10, After: page.Next})

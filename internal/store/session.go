@@ -12,14 +12,14 @@ type session struct {
 		ExecContext(context.Context, string, ...any) (sql.Result, error)
 		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 	}
-	numbered bool // placeholders are PostgreSQL's
+	postgres bool
 }
 
 // each scans every row into dest and then calls visit.
 func (s session) each(ctx context.Context, query statement, dest []any, visit func()) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	text, args := query.render(s.numbered)
+	text, args := query.render(s.postgres)
 	rows, err := s.db.QueryContext(ctx, text, args...)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (tx *txn) exec(text string, args ...any) int {
 	if tx.err != nil {
 		return 0
 	}
-	text, args = sqlf(text, args...).render(tx.session.numbered)
+	text, args = sqlf(text, args...).render(tx.session.postgres)
 	result, err := tx.session.db.ExecContext(tx.ctx, text, args...)
 	if tx.err = err; err != nil {
 		return 0

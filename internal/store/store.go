@@ -39,7 +39,7 @@ func Open(url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{session: session{e.readers, e.postgres}, engine: e, Now: time.Now}, nil
+	return &Store{session: session{e.readers, e.file == ""}, engine: e, Now: time.Now}, nil
 }
 
 // Close closes the database's connections.

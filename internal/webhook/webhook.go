@@ -12,6 +12,7 @@ import (
 
 	"boqd/internal/config"
 	"boqd/internal/store"
+	"boqd/internal/wait"
 )
 
 const (
@@ -67,18 +68,14 @@ type courier struct {
 }
 
 func (c courier) run(ctx context.Context) {
-	for failing := false; ; {
+	failing := false
+	wait.Every(ctx, pollInterval, func() {
 		err := c.deliverDue(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			c.logger.Warn("webhook outbox cannot be read", "error", err)
 		}
 		failing = err != nil
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pollInterval):
-		}
-	}
+	})
 }
 
 // deliverDue works through the outbox until it is empty or an event must wait. Its errors are the store's.
@@ -107,9 +104,9 @@ func (c courier) deliver(ctx context.Context, d *store.Delivery) error {
 	case ctx.Err() != nil:
 		return c.store.PostponeDelivery(recording, d, 0)
 	case c.store.Now().Sub(d.At) < giveUpAfter:
-		wait := min(firstRetry<<min(d.Failures, 16), longestRetry)
-		c.logger.Warn("webhook failed", "event", d.ID, "type", d.Type, "retry_in", wait, "error", failure)
-		return c.store.PostponeDelivery(recording, d, wait)
+		delay := min(firstRetry<<min(d.Failures, 16), longestRetry)
+		c.logger.Warn("webhook failed", "event", d.ID, "type", d.Type, "retry_in", delay, "error", failure)
+		return c.store.PostponeDelivery(recording, d, delay)
 	default:
 		c.logger.Error("webhook event given up", "event", d.ID, "type", d.Type, "error", failure)
 	}

@@ -4,7 +4,6 @@ package bench
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -18,11 +17,6 @@ import (
 	"boqd/internal/store/storetest"
 	"boqd/test/rig"
 )
-
-func jmsEvent(n int) message.Message {
-	return messagetest.WithRFH2(jsonEvent(n), messagetest.BigEndian, 1208,
-		message.Property{Folder: "mcd", Name: "Msd", Value: "jms_text"}, message.Property{Name: "order", Value: fmt.Sprint(n)})
-}
 
 // BenchmarkShapes takes each kind of message through its whole life.
 func BenchmarkShapes(b *testing.B) {
@@ -44,8 +38,13 @@ func BenchmarkShapes(b *testing.B) {
 				s.report("retry", count, s.retry(count))
 				s.fill(count, c.build)
 				s.report("park", count, s.park())
+				file := filepath.Join(b.TempDir(), "messages.jsonl")
+				s.report("search", count, s.time(s.Program, "list", "--text", "not there"))
+				s.report("export", count, s.time(s.Program, "export", "--output", file))
 				_, sending := s.replay(count)
 				s.report("replay", count, sending)
+				s.report("import", count, s.time(s.Program, "import", file))
+				b.ReportMetric(s.percentile95(s.Daemon(), "/dashboard/messages/1"), "page-ms")
 			})
 		})
 	}
@@ -123,16 +122,5 @@ func BenchmarkCommands(b *testing.B) {
 		var left int
 		require.NoError(b, database.QueryRow(`SELECT count(*) FROM parked`).Scan(&left))
 		require.Zero(b, left)
-	})
-}
-
-func BenchmarkMillionMessageFiles(b *testing.B) {
-	onEach(b, []int{1_000_000}, func(b *testing.B, engine storetest.Engine, count int) {
-		s := newSite(b, engine, nil)
-		s.Stdout = io.Discard
-		s.report("import", count, s.time(s.Program, "import", s.writeDump(count)))
-		s.report("export", count, s.time(s.Program, "export", "--format", "jsonl"))
-		s.report("record-job", count, s.time(s.Program, "replay", "--all", "--state", "dead-letter"))
-		s.report("replay", count, s.retry(count))
 	})
 }

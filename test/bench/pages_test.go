@@ -40,7 +40,19 @@ func (s site) seed(rows int) (middle time.Time) {
 	return start.Add(span / 2)
 }
 
-// BenchmarkPages reports each address's 95th percentile over 40 requests, in milliseconds.
+// percentile95 is that of 40 requests, in milliseconds.
+func (s site) percentile95(daemon *rig.Daemon, path string) float64 {
+	var took []time.Duration
+	for range 40 {
+		started := time.Now()
+		status, body := daemon.Get(path)
+		took = append(took, time.Since(started))
+		require.Equal(s.b, http.StatusOK, status, "%s: %.500s", path, body)
+	}
+	slices.Sort(took)
+	return took[37].Seconds() * 1000
+}
+
 func BenchmarkPages(b *testing.B) {
 	for _, c := range []struct {
 		engine storetest.Engine
@@ -50,36 +62,37 @@ func BenchmarkPages(b *testing.B) {
 			s := newSite(b, c.engine, rig.Settings{"SleepDurationBetweenRetries": "3600", "Schedule": "@yearly"})
 			middle := s.seed(c.rows)
 			s.fill(10_000, func(n int) message.Message { return event(c.rows + n) })
+			s.Run("hold", "--reason", "rare")
 			daemon := s.Daemon()
 			rig.Await(b, "its first pass has ended", func() bool { return rig.One[struct{ Waiting int }](s.Program, "run", "--once").Waiting > 0 })
 
 			for name, path := range map[string]string{
-				"overview":      "/dashboard",
-				"list":          "/dashboard/poison",
-				"list-middle":   fmt.Sprintf("/dashboard/dead-letter?after=%d.1.00", middle.UnixMilli()),
-				"list-queue":    "/dashboard/poison?queue=OTHER.BOQ",
-				"list-rare":     "/dashboard/poison?reason=rare",
-				"list-type":     "/dashboard/poison?type=Event3&application=application-3",
-				"list-no-match": "/dashboard/poison?type=Event3&application=application-4",
-				"list-time":     "/dashboard/poison?until=" + url.QueryEscape(middle.Format(time.RFC3339)),
-				"list-waiting":  "/dashboard/waiting",
-				"groups":        "/dashboard/poison?group=type",
-				"search-order":  fmt.Sprint("/dashboard/search?search=A-", c.rows/3),
-				"search-msgid":  "/dashboard/search?search=" + event(c.rows/3).Descriptor.MsgID.String(),
-				"message":       fmt.Sprint("/dashboard/messages/", c.rows/2),
-				"api-queues":    "/api/v1/queues",
-				"api-list":      "/api/v1/messages?state=poison",
-				"metrics":       "/metrics",
+				"overview":       "/dashboard",
+				"list":           "/dashboard/poison",
+				"list-middle":    fmt.Sprintf("/dashboard/dead-letter?after=%d.1.00", middle.UnixMilli()),
+				"list-queue":     "/dashboard/poison?queue=OTHER.BOQ",
+				"list-rare":      "/dashboard/poison?reason=rare",
+				"list-type":      "/dashboard/poison?type=Event3&application=application-3",
+				"list-no-match":  "/dashboard/poison?type=Event3&application=application-4",
+				"list-time":      "/dashboard/poison?until=" + url.QueryEscape(middle.Format(time.RFC3339)),
+				"list-waiting":   "/dashboard/waiting",
+				"groups":         "/dashboard/poison?group=type",
+				"groups-time":    "/dashboard/poison?group=type&since=7d",
+				"groups-waiting": "/dashboard/waiting?group=type",
+				"confirm-all":    "/dashboard/confirm?action=replay&state=poison",
+				"confirm-type":   "/dashboard/confirm?action=replay&state=poison&type=Event3",
+				"confirm-one":    "/dashboard/confirm?action=replay&id=1",
+				"jobs":           "/dashboard/jobs",
+				"job":            "/dashboard/jobs/1",
+				"audit":          "/dashboard/audit",
+				"search-order":   fmt.Sprint("/dashboard/search?search=A-", c.rows/3),
+				"search-msgid":   "/dashboard/search?search=" + event(c.rows/3).Descriptor.MsgID.String(),
+				"message":        fmt.Sprint("/dashboard/messages/", c.rows/2),
+				"api-queues":     "/api/v1/queues",
+				"api-list":       "/api/v1/messages?state=poison",
+				"metrics":        "/metrics",
 			} {
-				var took []time.Duration
-				for range 40 {
-					started := time.Now()
-					status, body := daemon.Get(path)
-					took = append(took, time.Since(started))
-					require.Equal(b, http.StatusOK, status, "%s: %.500s", path, body)
-				}
-				slices.Sort(took)
-				b.ReportMetric(took[37].Seconds()*1000, name+"-ms")
+				b.ReportMetric(s.percentile95(daemon, path), name+"-ms")
 			}
 		})
 	}

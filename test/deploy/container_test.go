@@ -39,11 +39,7 @@ func (c *container) relocate(text string) string {
 func (c *container) settings(t *testing.T) config.Settings {
 	var source config.Source
 	for _, variable := range c.environ {
-		variable = c.relocate(variable)
-		source.Environ = append(source.Environ, variable)
-		if file, ok := strings.CutPrefix(variable, "BOQD_CONFIG="); ok {
-			source.File = file
-		}
+		source.Environ = append(source.Environ, c.relocate(variable))
 	}
 	settings, err := config.Load(source)
 	require.NoError(t, err)
