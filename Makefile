@@ -3,6 +3,9 @@ GO ?= go
 STANDIN := $(CURDIR)/.build/mq
 STANDIN_ENV := CGO_CFLAGS='-O2 -g -I$(STANDIN)/inc' CGO_LDFLAGS='-L$(STANDIN)/lib64 -Wl,-rpath,$(STANDIN)/lib64'
 
+# Property tests are repeatable. RAPID_SEED=0 draws new seeds.
+export RAPID_SEED ?= 1
+
 .PHONY: help build standin test race lint soak fuzz bench
 
 help: ## List these targets

@@ -24,9 +24,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// Quick and repeatable, unless the command line says otherwise, as `make soak` does.
-	_ = flag.Set("rapid.checks", "20")
-	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "20") // unless the command line says otherwise, as `make soak` does
 	storetest.Main(m)
 }
 

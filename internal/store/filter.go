@@ -118,7 +118,7 @@ func (sc scope) parked(f Filter) (scope, error) {
 	lookups = append(lookups, f.lookups(`SELECT id FROM parked WHERE `)...)
 	sc.narrow = len(lookups) > 0
 	sc.from = sc.join("parked", "id", lookups)
-	sc.tallied = !sc.narrow && f.Since.IsZero() && f.Until.IsZero() && !f.Held && f.MaxID == 0 && f.Origin == nil
+	sc.tallied = !sc.narrow && f.Since.IsZero() && f.Until.IsZero() && f.MaxID == 0 && f.Origin == nil
 	sc.within(f, "parked_at")
 	if f.Held {
 		sc.where = sc.where.and(`p.held AND p.held = true`)

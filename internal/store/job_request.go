@@ -9,18 +9,24 @@ import (
 // jobKinds says which rows each kind of job takes, and what it does to them.
 // Rows are found by id; the conditions are roundabout so that no other index fits them.
 var jobKinds = map[JobKind]struct {
-	states           []State
-	eligible, effect string
+	states         []State // of a filter that names none
+	suits, effect  string
+	needsConfirmed bool
 }{
-	Replay:  {unhandledStates, `p.state || '' IN ('poison', 'dead-letter') AND ` + confirmed, `state = 'replayed'`},
-	Discard: {unhandledStates, `p.state || '' IN ('poison', 'dead-letter') AND ` + confirmed, `state = 'discarded'`},
-	Restore: {[]State{Discarded}, `p.state || '' = 'discarded' AND ` + confirmed, `state = parked_as`},
-	Hold:    {nil, `NOT p.held`, `held = true`},
-	Release: {parkedStates, `coalesce(p.held, false)`, `held = false`},
+	Replay:  {unhandledStates, `p.state || '' IN ('poison', 'dead-letter')`, `state = 'replayed'`, true},
+	Discard: {unhandledStates, `p.state || '' IN ('poison', 'dead-letter')`, `state = 'discarded'`, true},
+	Restore: {[]State{Discarded}, `p.state || '' = 'discarded'`, `state = parked_as`, true},
+	Hold:    {nil, `NOT p.held`, `held = true`, false},
+	Release: {parkedStates, `coalesce(p.held, false)`, `held = false`, false},
 }
 
+// eligible is true of a row that suits a kind of job, and that nothing else has a claim on.
 func eligible(kind JobKind) string {
-	return jobKinds[kind].eligible + ` AND ` + none(`job_member m WHERE m.message_id = p.id AND m.state IN ('pending', 'in-doubt')`)
+	condition := jobKinds[kind].suits + ` AND ` + none(`job_member m WHERE m.message_id = p.id AND m.state IN ('pending', 'in-doubt')`)
+	if jobKinds[kind].needsConfirmed {
+		condition += ` AND ` + confirmed
+	}
+	return condition
 }
 
 // JobRequest asks for something to be done to the messages that match a filter.
@@ -29,59 +35,6 @@ type JobRequest struct {
 	Filter  Filter
 	Options JobOptions
 	By      Actor
-}
-
-// Preview is what a request would take in.
-type Preview struct {
-	Matched int `json:"matched"`
-	// Eligible leaves out rows in the wrong state, in another live job, or not yet confirmed.
-	Eligible   int   `json:"eligible"`
-	WithExpiry int   `json:"with_expiry"`
-	Bytes      int64 `json:"bytes"`
-	MaxID      int64 `json:"max_id"` // put this in the filter to act on no row parked since
-}
-
-// Preview checks a request and counts its rows, changing nothing.
-func (s *Store) Preview(ctx context.Context, r JobRequest) (Preview, error) {
-	total, _, err := s.preview(ctx, &r)
-	return total, err
-}
-
-func (s *Store) preview(ctx context.Context, r *JobRequest) (total Preview, queueIDs []int64, err error) {
-	if err := r.check(); err != nil {
-		return total, nil, err
-	}
-	var p Preview
-	var queueID int64
-	var takes bool
-	add := func(from, where statement) error {
-		return s.each(ctx, sqlf(`
-			SELECT p.queue_id, `+eligible(r.Kind)+`, count(*), count(CASE WHEN p.expiry >= 0 THEN 1 END), CAST(sum(p.size) AS bigint), max(p.id)
-			FROM ? WHERE ? GROUP BY 1, 2`, from, where),
-			[]any{&queueID, &takes, &p.Matched, &p.WithExpiry, &p.Bytes, &p.MaxID}, func() {
-				total.Matched, total.MaxID = total.Matched+p.Matched, max(total.MaxID, p.MaxID)
-				if takes {
-					total.Eligible, total.WithExpiry, total.Bytes = total.Eligible+p.Matched, total.WithExpiry+p.WithExpiry, total.Bytes+p.Bytes
-					queueIDs = append(queueIDs, queueID)
-				}
-			})
-	}
-	sc, err := s.scope(ctx, r.Filter, jobKinds[r.Kind].states)
-	switch {
-	case err != nil:
-	case r.Filter.Text == "":
-		err = add(sc.from, sc.where.and(`p.state IN (?)`, valueList(sc.states)))
-	default:
-		err = s.eachIDs(ctx, r.Filter, sc.states, func(_ int64, ids []int64) error {
-			return add(sqlf(`parked p`), sqlf(`p.id ?`, amongIDs(ids)))
-		})
-	}
-	if err != nil {
-		return total, nil, err
-	}
-	slices.Sort(queueIDs)
-	queueIDs = slices.Compact(queueIDs)
-	return total, queueIDs, s.checkFit(ctx, r, total, queueIDs)
 }
 
 // check validates the request and fills in its defaults.

@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -19,7 +20,10 @@ import (
 	"boqd/internal/store/storetest"
 )
 
-func TestMain(m *testing.M) { storetest.Main(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.checks", "20") // each writes to a database
+	storetest.Main(m)
+}
 
 var (
 	ctx      = context.Background()

@@ -132,8 +132,12 @@ CREATE TABLE parked_group (
     rule        text NOT NULL,
     type        text NOT NULL,
     application text NOT NULL,
+    held        boolean NOT NULL,
     messages    bigint NOT NULL,
-    PRIMARY KEY (state, queue_id, reason, rule, type, application)
+    with_expiry bigint NOT NULL,
+    bytes       bigint NOT NULL,
+    max_id      bigint NOT NULL, -- of any row that has been in the group
+    PRIMARY KEY (state, queue_id, reason, rule, type, application, held)
 );
 
 CREATE TABLE parked_day (
@@ -149,10 +153,13 @@ CREATE FUNCTION tally_parked() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
     step constant bigint := TG_ARGV[0];
 BEGIN
-    INSERT INTO parked_group
-    SELECT state, queue_id, reason, rule, type, application, step * count(*) FROM changed GROUP BY 1, 2, 3, 4, 5, 6
-    ON CONFLICT (state, queue_id, reason, rule, type, application)
-    DO UPDATE SET messages = parked_group.messages + excluded.messages;
+    INSERT INTO parked_group AS g
+    SELECT state, queue_id, reason, rule, type, application, held,
+           step * count(*), step * count(*) FILTER (WHERE expiry >= 0), step * sum(size), max(id)
+    FROM changed GROUP BY 1, 2, 3, 4, 5, 6, 7
+    ON CONFLICT (state, queue_id, reason, rule, type, application, held)
+    DO UPDATE SET messages = g.messages + excluded.messages, with_expiry = g.with_expiry + excluded.with_expiry,
+                  bytes = g.bytes + excluded.bytes, max_id = greatest(g.max_id, excluded.max_id);
 
     INSERT INTO parked_day
     SELECT queue_id, state, parked_at / 86400000, step * count(*) FROM changed WHERE NOT held GROUP BY 1, 2, 3

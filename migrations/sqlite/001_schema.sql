@@ -132,8 +132,12 @@ CREATE TABLE parked_group (
     rule        text NOT NULL,
     type        text NOT NULL,
     application text NOT NULL,
+    held        boolean NOT NULL,
     messages    bigint NOT NULL,
-    PRIMARY KEY (state, queue_id, reason, rule, type, application)
+    with_expiry bigint NOT NULL,
+    bytes       bigint NOT NULL,
+    max_id      bigint NOT NULL, -- of any row that has been in the group
+    PRIMARY KEY (state, queue_id, reason, rule, type, application, held)
 );
 
 CREATE TABLE parked_day (
@@ -144,32 +148,32 @@ CREATE TABLE parked_day (
     PRIMARY KEY (queue_id, state, day)
 );
 
+-- SQLite has no procedures. An insert into this empty view counts one row in or out.
+CREATE VIEW tally AS SELECT 0 AS step, id, state, queue_id, reason, rule, type, application, held, expiry, size, parked_at FROM parked WHERE false;
+-- +goose StatementBegin
+CREATE TRIGGER tally_row INSTEAD OF INSERT ON tally BEGIN
+    INSERT INTO parked_group VALUES (new.state, new.queue_id, new.reason, new.rule, new.type, new.application, new.held,
+                                     new.step, new.step * (new.expiry >= 0), new.step * new.size, new.id)
+    ON CONFLICT DO UPDATE SET messages = messages + excluded.messages, with_expiry = with_expiry + excluded.with_expiry,
+                              bytes = bytes + excluded.bytes, max_id = max(max_id, excluded.max_id);
+    INSERT INTO parked_day SELECT new.queue_id, new.state, new.parked_at / 86400000, new.step WHERE NOT new.held
+    ON CONFLICT DO UPDATE SET messages = messages + excluded.messages;
+END;
+-- +goose StatementEnd
 -- +goose StatementBegin
 CREATE TRIGGER tally_insert AFTER INSERT ON parked BEGIN
-    INSERT INTO parked_group VALUES (new.state, new.queue_id, new.reason, new.rule, new.type, new.application, 1)
-    ON CONFLICT DO UPDATE SET messages = messages + excluded.messages;
-    INSERT INTO parked_day SELECT new.queue_id, new.state, new.parked_at / 86400000, 1 WHERE NOT new.held
-    ON CONFLICT DO UPDATE SET messages = messages + excluded.messages;
+    INSERT INTO tally VALUES (1, new.id, new.state, new.queue_id, new.reason, new.rule, new.type, new.application, new.held, new.expiry, new.size, new.parked_at);
 END;
 -- +goose StatementEnd
 -- +goose StatementBegin
 CREATE TRIGGER tally_update AFTER UPDATE ON parked BEGIN
-    INSERT INTO parked_group VALUES (old.state, old.queue_id, old.reason, old.rule, old.type, old.application, -1)
-    ON CONFLICT DO UPDATE SET messages = messages + excluded.messages;
-    INSERT INTO parked_day SELECT old.queue_id, old.state, old.parked_at / 86400000, -1 WHERE NOT old.held
-    ON CONFLICT DO UPDATE SET messages = messages + excluded.messages;
-    INSERT INTO parked_group VALUES (new.state, new.queue_id, new.reason, new.rule, new.type, new.application, 1)
-    ON CONFLICT DO UPDATE SET messages = messages + excluded.messages;
-    INSERT INTO parked_day SELECT new.queue_id, new.state, new.parked_at / 86400000, 1 WHERE NOT new.held
-    ON CONFLICT DO UPDATE SET messages = messages + excluded.messages;
+    INSERT INTO tally VALUES (-1, old.id, old.state, old.queue_id, old.reason, old.rule, old.type, old.application, old.held, old.expiry, old.size, old.parked_at);
+    INSERT INTO tally VALUES (1, new.id, new.state, new.queue_id, new.reason, new.rule, new.type, new.application, new.held, new.expiry, new.size, new.parked_at);
 END;
 -- +goose StatementEnd
 -- +goose StatementBegin
 CREATE TRIGGER tally_delete AFTER DELETE ON parked BEGIN
-    INSERT INTO parked_group VALUES (old.state, old.queue_id, old.reason, old.rule, old.type, old.application, -1)
-    ON CONFLICT DO UPDATE SET messages = messages + excluded.messages;
-    INSERT INTO parked_day SELECT old.queue_id, old.state, old.parked_at / 86400000, -1 WHERE NOT old.held
-    ON CONFLICT DO UPDATE SET messages = messages + excluded.messages;
+    INSERT INTO tally VALUES (-1, old.id, old.state, old.queue_id, old.reason, old.rule, old.type, old.application, old.held, old.expiry, old.size, old.parked_at);
 END;
 -- +goose StatementEnd
 
