@@ -91,6 +91,20 @@ func TestWhatFitsMovesAndTheRestWait(t *testing.T) {
 	}
 }
 
+func TestAnotherSenderIsNoticedWithinATenthOfTheRoom(t *testing.T) {
+	w := onSQLite(t, smallBatches)
+	w.qm.Define(req, sim.QueueSpec{MaxDepth: 1000})
+	w.add(events(0, 200)...)
+	w.failOnce(1, verb("MQCMIT"), sim.Fault{After: func() {
+		for _, m := range events(200, 1000) {
+			w.qm.Add(req, m)
+		}
+	}})
+	result := w.pass()
+	assert.LessOrEqual(t, result.Retried, 800/10)
+	assert.Equal(t, fault.FillLimit, result.Blocked.Kind)
+}
+
 func TestUnitsOfWorkShrinkToTheQueueManagersLimit(t *testing.T) {
 	w := onSQLite(t, func(s *config.Settings) { s.RetryCount = 1 })
 	w.qm.Configure(sim.ManagerSpec{MaxUncommitted: 7})
