@@ -153,6 +153,11 @@ CREATE FUNCTION tally_parked() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
     step constant bigint := TG_ARGV[0];
 BEGIN
+    -- Each batch of a pass makes an update that seldom finds a row.
+    IF NOT EXISTS (SELECT FROM changed) THEN
+        RETURN NULL;
+    END IF;
+
     INSERT INTO parked_group AS g
     SELECT state, queue_id, reason, rule, type, application, held,
            step * count(*), step * count(*) FILTER (WHERE expiry >= 0), step * sum(size), max(id)
