@@ -66,7 +66,8 @@ func BenchmarkDrainOverANetwork(b *testing.B) {
 		figures["park/s"] = drained / s.park().seconds
 		_, sending := s.replay(drained)
 		figures["replay/s"], figures["put-loop/s"] = drained/sending.seconds, s.putLoop(4000)
-		return withRatios(figures, "retry:get+put", "retry:qload", "retry:one-at-a-time", "park:get+put", "replay:put-loop")
+		return withRatios(figures, "retry:get+put", "retry:qload", "retry:one-at-a-time", "retry:bare-calls", "bare-calls:one-at-a-time",
+			"park:get+put", "park:one-at-a-time", "replay:put-loop")
 	})
 }
 
