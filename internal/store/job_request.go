@@ -21,10 +21,12 @@ var jobKinds = map[JobKind]struct {
 }
 
 // eligible is true of a row that suits a kind of job, and that nothing else has a claim on.
+// It first asks, once, whether any row has such a claim, since the probes cost four times the rest.
 func eligible(kind JobKind) string {
-	condition := jobKinds[kind].suits + ` AND ` + none(`job_member m WHERE m.message_id = p.id AND m.state IN ('pending', 'in-doubt')`)
+	condition := jobKinds[kind].suits + ` AND (` + none(`job WHERE finished_at = 0`) +
+		` OR ` + none(`job_member m WHERE m.message_id = p.id AND m.state IN ('pending', 'in-doubt')`) + `)`
 	if jobKinds[kind].needsConfirmed {
-		condition += ` AND ` + confirmed
+		condition += ` AND (` + none(`unconfirmed`) + ` OR ` + confirmed + `)`
 	}
 	return condition
 }
