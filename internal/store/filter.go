@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -117,7 +118,7 @@ func (sc scope) parked(f Filter) (scope, error) {
 	}
 	lookups = append(lookups, f.lookups(`SELECT id FROM parked WHERE `)...)
 	sc.narrow = len(lookups) > 0
-	sc.from = sc.join("parked", "id", lookups)
+	sc.from = through(lookups, "parked", `p.id = hit.id`)
 	sc.tallied = !sc.narrow && f.Since.IsZero() && f.Until.IsZero() && f.MaxID == 0 && f.Origin == nil
 	sc.within(f, "parked_at")
 	if f.Held {
@@ -136,7 +137,7 @@ func (sc scope) waiting(f Filter) (scope, error) {
 	if len(f.IDs) > 0 || f.Text != "" || f.Held {
 		return sc, Invalid("waiting messages are still on the queue, so they have no id, stored body or hold to filter by")
 	}
-	sc.from = sc.join("entry", "key_hash", f.lookups(`SELECT key_hash FROM entry WHERE waiting AND `))
+	sc.from = through(f.lookups(`SELECT key_hash, queue_id FROM entry WHERE waiting AND `), "entry", `p.key_hash = hit.key_hash AND p.queue_id = hit.queue_id`)
 	sc.where = sc.where.and(`p.waiting`)
 	sc.within(f, "first_seen_at")
 	if f.Reason != "" {
@@ -145,8 +146,9 @@ func (sc scope) waiting(f Filter) (scope, error) {
 	return sc, nil
 }
 
-// join reads table through its lookups. SQLite keeps the order of a CROSS JOIN, so they go first.
-func (sc *scope) join(table, id string, lookups []statement) statement {
+// through reads table through its lookups. SQLite keeps the order of a CROSS JOIN, so they go first.
+// The LIMIT keeps other conditions out, or PostgreSQL would read a whole state that it believes to be small.
+func through(lookups []statement, table, isHit string) statement {
 	if len(lookups) == 0 {
 		return sqlf(table + ` p`)
 	}
@@ -154,8 +156,7 @@ func (sc *scope) join(table, id string, lookups []statement) statement {
 	for _, other := range lookups[1:] {
 		hits = sqlf(`? INTERSECT SELECT * FROM (?) other`, hits, other)
 	}
-	sc.where = sc.where.and(`p.` + id + ` = hit.` + id)
-	return sqlf(`(?) hit CROSS JOIN `+table+` p`, hits)
+	return sqlf(`(SELECT p.* FROM (?) hit CROSS JOIN `+table+` p WHERE `+isHit+` LIMIT ?) p`, hits, int64(math.MaxInt64))
 }
 
 func (sc *scope) within(f Filter, column string) {

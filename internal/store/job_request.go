@@ -26,7 +26,7 @@ func eligible(kind JobKind) string {
 	condition := jobKinds[kind].suits + ` AND (` + none(`job WHERE finished_at = 0`) +
 		` OR ` + none(`job_member m WHERE m.message_id = p.id AND m.state IN ('pending', 'in-doubt')`) + `)`
 	if jobKinds[kind].needsConfirmed {
-		condition += ` AND (` + none(`unconfirmed`) + ` OR ` + confirmed + `)`
+		condition += ` AND ((SELECT min(message_id) FROM unconfirmed) IS NULL OR ` + confirmed + `)`
 	}
 	return condition
 }
