@@ -22,6 +22,7 @@ type engine struct {
 // postgresSession overrides server defaults that boqd cannot work under:
 // a parked row must be on disk before its message leaves MQ, a frozen instance must lose its locks,
 // and pages must be read in index order, whatever the statistics of a table that has just filled say.
+// Where the server has lz4, that stores large bodies half again as fast as its default does.
 const postgresSession = `
 	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
 	SET default_transaction_isolation = 'read committed';
@@ -29,7 +30,8 @@ const postgresSession = `
 	SET plan_cache_mode = force_custom_plan;
 	SET random_page_cost = 1.1;
 	SET enable_bitmapscan = off;
-	SET jit = off`
+	SET jit = off;
+	SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)`
 
 func openPostgres(address string) (engine, error) {
 	settings, err := pgx.ParseConfig(address)
