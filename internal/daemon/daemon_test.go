@@ -1,119 +1,19 @@
 package daemon_test
 
 import (
-	"bytes"
-	"context"
-	"fmt"
-	"io"
-	"log/slog"
-	"net"
 	"net/http"
-	"strings"
-	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"boqd/internal/config"
-	"boqd/internal/daemon"
 	"boqd/internal/message/messagetest"
-	"boqd/internal/mq/mqi"
 	"boqd/internal/mq/sim"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
 )
-
-const (
-	req = "ORDERS.REQ"
-	boq = "ORDERS.BOQ"
-)
-
-// site runs real daemons on the clock of testing/synctest, which starts at midnight UTC and jumps when all is idle.
-type site struct {
-	t        *testing.T
-	qm       *sim.QueueManager
-	settings config.Settings
-	started  time.Time
-
-	mu       sync.Mutex
-	log      bytes.Buffer
-	connects []time.Duration
-}
-
-func atSite(t *testing.T, test func(*testing.T, *site)) {
-	t.Parallel()
-	synctest.Test(t, func(t *testing.T) {
-		s := &site{t: t, qm: sim.New("QM1"), settings: config.Defaults(), started: time.Now()}
-		s.settings.QueueManagerName, s.settings.Channel, s.settings.ConnectionInfo, s.settings.BackoutQueueName = "QM1", "APP", "127.0.0.1(1414)", boq
-		s.settings.DatabaseURL = config.Secret(storetest.SQLite.URL(t))
-		s.qm.Define(req, sim.QueueSpec{})
-		s.qm.Define(boq, sim.QueueSpec{})
-		test(t, s)
-	})
-}
-
-func (s *site) Write(line []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.log.Write(line)
-}
-
-func (s *site) logged(text string) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return strings.Count(s.log.String(), text)
-}
-
-func (s *site) daemon() *daemon.Daemon {
-	require.NoError(s.t, s.settings.Validate())
-	d, err := daemon.New(daemon.Options{Settings: s.settings, Logger: slog.New(slog.NewTextHandler(s, nil)), Connect: func(o mqi.ConnectOptions) (mqi.Conn, error) {
-		s.mu.Lock()
-		s.connects = append(s.connects, time.Since(s.started))
-		s.mu.Unlock()
-		return s.qm.Connect(o)
-	}})
-	require.NoError(s.t, err)
-	return d
-}
-
-// start returns a function that stops the daemon; the end of the test does too.
-func (s *site) start(listener net.Listener) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	d, done := s.daemon(), make(chan error)
-	go func() { done <- d.Run(ctx, listener) }()
-	stop = sync.OnceFunc(func() {
-		cancel()
-		assert.NoError(s.t, <-done)
-	})
-	s.t.Cleanup(stop)
-	synctest.Wait()
-	return stop
-}
-
-// until moves the clock on to a time since the test began.
-func (s *site) until(d time.Duration) {
-	time.Sleep(time.Until(s.started.Add(d)))
-	synctest.Wait()
-}
-
-func (s *site) add(count int) {
-	for n := range count {
-		s.qm.Add(boq, messagetest.Event("2027-01-02", fmt.Sprint("A-", n)))
-	}
-}
-
-func (s *site) bounce() (delivered int) {
-	for _, m := range s.qm.Drain(req) {
-		s.qm.Add(boq, m)
-		delivered++
-	}
-	return delivered
-}
-
-func (s *site) store() *store.Store { return storetest.Open(s.t, s.settings.DatabaseURL.Reveal()) }
 
 func TestANinetySecondDelayOnTheMinuteSchedule(t *testing.T) {
 	atSite(t, func(t *testing.T, s *site) {
@@ -272,42 +172,4 @@ func TestAHungCallFailsHealthAndDoesNotDelayShutdown(t *testing.T) {
 		close(release)
 		s.until(2 * time.Minute)
 	})
-}
-
-// pipeListener serves HTTP without a socket, on which synctest's clock would stall.
-type pipeListener struct {
-	conns  chan net.Conn
-	closed context.Context
-	close  context.CancelFunc
-}
-
-func newPipeListener() *pipeListener {
-	closed, closeIt := context.WithCancel(context.Background())
-	return &pipeListener{make(chan net.Conn), closed, closeIt}
-}
-
-func (l *pipeListener) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 8080} }
-func (l *pipeListener) Close() error   { l.close(); return nil }
-
-func (l *pipeListener) Accept() (net.Conn, error) {
-	select {
-	case conn := <-l.conns:
-		return conn, nil
-	case <-l.closed.Done():
-		return nil, net.ErrClosed
-	}
-}
-
-func (l *pipeListener) get(t *testing.T, path string) (status int, body string) {
-	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) {
-		ours, theirs := net.Pipe()
-		l.conns <- theirs
-		return ours, nil
-	}}}
-	response, err := client.Get("http://" + l.Addr().String() + path)
-	require.NoError(t, err)
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	require.NoError(t, err)
-	return response.StatusCode, string(text)
 }

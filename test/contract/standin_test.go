@@ -3,8 +3,6 @@
 package contract
 
 import (
-	"fmt"
-	"net"
 	"strings"
 	"sync"
 	"testing"
@@ -13,6 +11,7 @@ import (
 	"boqd/internal/mq/ibm"
 	"boqd/internal/mq/mqi"
 	"boqd/internal/mq/sim"
+	"boqd/test/rig"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -22,16 +21,8 @@ func init() { backends["standin"] = func(t *testing.T) backend { return standIn(
 
 // standIn serves a simulator to the binding.
 func standIn(t testing.TB) simulated {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	qm, served := sim.New("QM1"), make(chan error)
-	go func() { served <- sim.Serve(qm, listener) }()
-	t.Cleanup(func() {
-		listener.Close()
-		assert.NoError(t, <-served)
-	})
-	address := fmt.Sprintf("127.0.0.1(%d)", listener.Addr().(*net.TCPAddr).Port)
-	return simulated{t, qm, ibm.Connect, mqi.ConnectOptions{QueueManager: "QM1", Channel: "APP.SVRCONN", ConnectionName: address}}
+	qm := sim.New("QM1")
+	return simulated{t, qm, ibm.Connect, mqi.ConnectOptions{QueueManager: "QM1", Channel: "APP.SVRCONN", ConnectionName: rig.Serve(t, qm)}}
 }
 
 // The stand-in reads a field only where the structure's version covers it, by IBM's own headers,
