@@ -61,7 +61,9 @@ func TestModel(t *testing.T) {
 		rapid.Check(t, func(t *rapid.T) {
 			m := &model{
 				world: newWorld(t, db, func(s *config.Settings) {
-					s.BrowseBatchSize, s.RetryCount = rapid.IntRange(1, 5).Draw(t, "batch"), rapid.IntRange(0, 2).Draw(t, "retries")
+					// Only the default size has a park write its rows in parts.
+					s.BrowseBatchSize = rapid.SampledFrom([]int{100, 1, 2, 3, 5}).Draw(t, "batch")
+					s.RetryCount = rapid.IntRange(0, 2).Draw(t, "retries")
 					s.SleepDurationBetweenRetries = rapid.SampledFrom([]int{0, 0, 90}).Draw(t, "delay")
 					s.MaxBatchBytes = rapid.SampledFrom([]config.ByteSize{1024, 1 << 20}).Draw(t, "bytes")
 				}),
@@ -84,7 +86,7 @@ func TestModel(t *testing.T) {
 }
 
 func (m *model) arrive(t *rapid.T) {
-	for range rapid.IntRange(1, 5).Draw(t, "arrivals") {
+	for range rapid.SampledFrom([]int{1, 2, 3, 5, 12}).Draw(t, "arrivals") {
 		order := rapid.IntRange(0, 6).Draw(t, "order")
 		next := drawMessage(t, order)
 		if len(m.earlier) > 0 && rapid.Bool().Draw(t, "twin") {
@@ -154,8 +156,11 @@ func (m *model) work(t *rapid.T) int64 {
 	troubles := map[site]trouble{}
 	for range rapid.IntRange(0, 2).Draw(t, "faults") {
 		at := site{
-			rapid.SampledFrom([]string{"MQCMIT", "MQCMIT", "MQCMIT", "MQPUT", "MQPUT", "MQGET", "MQBACK", "MQSTAT", "MQOPEN", "MQINQ", "MQCLOSE"}).Draw(t, "verb"),
+			rapid.SampledFrom([]string{"MQCMIT", "MQCMIT", "MQCMIT", "MQPUT", "MQPUT", "MQGET", "MQGET", "MQBACK", "MQSTAT", "MQOPEN", "MQINQ", "MQCLOSE"}).Draw(t, "verb"),
 			rapid.IntRange(1, 4).Draw(t, "nth"),
+		}
+		if at.verb == "MQGET" {
+			at.nth *= rapid.IntRange(1, 3).Draw(t, "late in its unit")
 		}
 		troubles[at] = trouble{rapid.SampledFrom([]sim.Fault{
 			{Cut: sim.CutBefore},

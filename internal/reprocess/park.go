@@ -54,7 +54,7 @@ func (c *carrier) parkUnit(items []*item) (reached int, err error) {
 	for _, it := range items {
 		c.backedOut.remove(it) // what is left are the twins that stay behind
 	}
-	rows := c.newRowWriter(len(items))
+	rows := c.newRowWriter(items)
 	reached, err = c.takeAll(items, false, func(_ *mq.Unit, it *item, m message.Message) error {
 		p := it.parking(m)
 		if p.RowID == 0 {
