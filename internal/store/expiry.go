@@ -59,7 +59,6 @@ func (s *Store) Expire(ctx context.Context, queueID int64) (expired Expired, err
 		tx.exec(`DELETE FROM activity WHERE queue_id = ? AND minute < ?`, queueID, old)
 		tx.exec(`DELETE FROM event AS e WHERE queue_id = ? AND at < ? AND `+routine, queueID, old)
 		tx.exec(`DELETE FROM parked_group WHERE queue_id = ? AND messages = 0`, queueID)
-		tx.exec(`DELETE FROM parked_day WHERE queue_id = ? AND messages = 0`, queueID)
 		return nil
 	})
 }

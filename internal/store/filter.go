@@ -48,8 +48,8 @@ type scope struct {
 	where  statement
 	// narrow means that from finds its few rows by index, so that all states can be read at once.
 	narrow bool
-	// tallied means that where holds on parked_group too.
-	tallied bool
+	// tallies sums up the rows that match, in a table named p. It is nil if only the rows themselves can tell.
+	tallies *statement
 }
 
 func (s *Store) scope(ctx context.Context, f Filter, defaultStates []State) (scope, error) {
@@ -119,11 +119,13 @@ func (sc scope) parked(f Filter) (scope, error) {
 	lookups = append(lookups, f.lookups(`SELECT id FROM parked WHERE `)...)
 	sc.narrow = len(lookups) > 0
 	sc.from = through(lookups, "parked", `p.id = hit.id`)
-	sc.tallied = !sc.narrow && f.Since.IsZero() && f.Until.IsZero() && f.MaxID == 0 && f.Origin == nil
-	sc.within(f, "parked_at")
 	if f.Held {
 		sc.where = sc.where.and(`p.held AND p.held = true`)
 	}
+	if !sc.narrow && f.MaxID == 0 && f.Origin == nil {
+		sc.tallies = new(tallies(sc.inStates(), f.Since, f.Until))
+	}
+	sc.within(f, "parked_at")
 	if f.MaxID != 0 {
 		sc.where = sc.where.and(`p.id + 0 <= ?`, f.MaxID)
 	}
@@ -158,6 +160,9 @@ func through(lookups []statement, table, isHit string) statement {
 	}
 	return sqlf(`(SELECT p.* FROM (?) hit CROSS JOIN `+table+` p WHERE `+isHit+` LIMIT ?) p`, hits, int64(math.MaxInt64))
 }
+
+// inStates is where, for a query that reads all states at once.
+func (sc scope) inStates() statement { return sc.where.and(`p.state IN (?)`, valueList(sc.states)) }
 
 func (sc *scope) within(f Filter, column string) {
 	if !f.Since.IsZero() {

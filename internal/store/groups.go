@@ -47,7 +47,8 @@ func (s *Store) Groups(ctx context.Context, f Filter, by Dimension, limit int) (
 // Count returns how many messages match, where that is known without visiting each.
 func (s *Store) Count(ctx context.Context, f Filter) (messages int, known bool, err error) {
 	sc, err := s.scope(ctx, f, nil)
-	if err != nil || f.Text != "" || !sc.tallied && !sc.narrow {
+	onlyTallies := sc.tallies != nil && f.Since.IsZero() && f.Until.IsZero()
+	if err != nil || f.Text != "" || !onlyTallies && !sc.narrow {
 		return 0, false, err
 	}
 	count, from := sc.counting()
@@ -59,9 +60,8 @@ func (sc scope) counting() (count string, from statement) {
 	if sc.states[0] == Waiting {
 		return `count(*)`, sqlf(`FROM ? WHERE ?`, sc.from, sc.where)
 	}
-	count, table := `count(*)`, sc.from
-	if sc.tallied {
-		count, table = `CAST(coalesce(sum(p.messages), 0) AS bigint)`, sqlf(`parked_group p`)
+	if sc.tallies != nil {
+		return `CAST(coalesce(sum(p.messages), 0) AS bigint)`, sqlf(`FROM ?`, *sc.tallies)
 	}
-	return count, sqlf(`FROM ? WHERE ? AND p.state IN (?)`, table, sc.where, valueList(sc.states))
+	return `count(*)`, sqlf(`FROM ? WHERE ?`, sc.from, sc.inStates())
 }

@@ -41,17 +41,16 @@ func (s *Store) preview(ctx context.Context, r *JobRequest) (total Preview, queu
 		})
 	}
 	sc, err := s.scope(ctx, r.Filter, jobKinds[r.Kind].states)
-	where := sc.where.and(`p.state IN (?)`, valueList(sc.states))
 	switch {
 	case err != nil:
 	case r.Filter.Text != "":
 		err = s.eachIDs(ctx, r.Filter, sc.states, func(_ int64, ids []int64) error {
 			return add(countRows(r.Kind, sqlf(`parked p`), sqlf(`p.id ?`, amongIDs(ids))))
 		})
-	case sc.tallied:
-		err = add(countTallies(r.Kind, where))
+	case sc.tallies != nil:
+		err = add(countTallies(r.Kind, sc))
 	default:
-		err = add(countRows(r.Kind, sc.from, where))
+		err = add(countRows(r.Kind, sc.from, sc.inStates()))
 	}
 	if err != nil {
 		return total, nil, err
@@ -68,11 +67,11 @@ func countRows(kind JobKind, from, where statement) statement {
 }
 
 // countTallies gives countRows' answer by reading only the rows that have a claim on them, and taking those off the tallies.
-func countTallies(kind JobKind, where statement) statement {
+func countTallies(kind JobKind, sc scope) statement {
 	return sqlf(`
 		SELECT p.queue_id, `+jobKinds[kind].suits+`, CAST(sum(p.messages) AS bigint), CAST(sum(p.messages) AS bigint),
 			CAST(sum(p.with_expiry) AS bigint), CAST(sum(p.bytes) AS bigint), max(p.max_id)
-		FROM parked_group p WHERE ? AND p.messages > 0 GROUP BY 1, 2
+		FROM ? GROUP BY 1, 2
 		UNION ALL
 		SELECT p.queue_id, true, 0, -count(*), -count(CASE WHEN p.expiry >= 0 THEN 1 END), -CAST(sum(p.size) AS bigint), 0
 		FROM (
@@ -80,5 +79,5 @@ func countTallies(kind JobKind, where statement) statement {
 			WHERE j.finished_at = 0 AND m.job_id = j.id AND m.state IN ('pending', 'in-doubt')
 			UNION SELECT message_id FROM unconfirmed WHERE ?
 		) claimed CROSS JOIN parked p
-		WHERE p.id = claimed.message_id AND ? AND `+jobKinds[kind].suits+` GROUP BY 1`, where, jobKinds[kind].needsConfirmed, where)
+		WHERE p.id = claimed.message_id AND ? AND `+jobKinds[kind].suits+` GROUP BY 1`, *sc.tallies, jobKinds[kind].needsConfirmed, sc.inStates())
 }

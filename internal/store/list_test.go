@@ -117,7 +117,7 @@ func TestTalliesFollowEveryChangeEvenByHand(t *testing.T) {
 		assert.Equal(t, []int{4, 1}, []int{status.Poison, status.Discarded})
 		row, err := f.Row(ctx, ids[1])
 		require.NoError(t, err)
-		for _, filter := range []store.Filter{{}, {Since: f.now}} { // from the tally, and from the rows
+		for _, filter := range []store.Filter{{}, {MaxID: ids[5]}} { // from the tally, and from the rows
 			groups, err := f.Groups(ctx, filter, store.ByType, 10)
 			require.NoError(t, err)
 			assert.Equal(t, []store.Group{{Value: row.Type, Messages: 3}, {Value: store.None, Messages: 1}}, groups)

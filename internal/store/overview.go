@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -56,19 +57,19 @@ func (s *Store) Overview(ctx context.Context) ([]QueueStatus, error) {
 	}
 	var queueID, parkedDay int64
 	var state State
-	var count int
-	const everyDay = -1
+	var count, unheld int
 	err = s.each(ctx, sqlf(`
-		SELECT queue_id, state, -1, CAST(sum(messages) AS bigint) FROM parked_group GROUP BY state, queue_id
-		UNION ALL
-		SELECT queue_id, state, day, messages FROM parked_day WHERE state IN ('poison', 'dead-letter') AND messages > 0`),
-		[]any{&queueID, &state, &parkedDay, &count}, func() {
-			switch q := byID[queueID]; {
-			case q == nil: // registered a moment ago
-			case parkedDay == everyDay:
-				*map[State]*int{Poison: &q.Poison, DeadLetter: &q.DeadLetter, Replayed: &q.Replayed, Discarded: &q.Discarded}[state] = count
-			case q.keeps(state) > 0 && time.UnixMilli(parkedDay*day.Milliseconds()).Add(q.keeps(state)).Before(now.Add(expiryWarning)):
-				q.Expiring += count
+		SELECT queue_id, state, day, CAST(sum(messages) AS bigint), CAST(sum(CASE WHEN held THEN 0 ELSE messages END) AS bigint)
+		FROM parked_group GROUP BY 1, 2, 3`),
+		[]any{&queueID, &state, &parkedDay, &count, &unheld}, func() {
+			q := byID[queueID]
+			if q == nil { // registered a moment ago
+				return
+			}
+			*map[State]*int{Poison: &q.Poison, DeadLetter: &q.DeadLetter, Replayed: &q.Replayed, Discarded: &q.Discarded}[state] += count
+			expires := time.UnixMilli(parkedDay * day.Milliseconds()).Add(q.keeps(state))
+			if slices.Contains(unhandledStates, state) && q.keeps(state) > 0 && expires.Before(now.Add(expiryWarning)) {
+				q.Expiring += unheld
 			}
 		})
 	return statuses, err

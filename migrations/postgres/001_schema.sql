@@ -124,7 +124,7 @@ CREATE TABLE unconfirmed (
     backed_out_twins bigint NOT NULL
 );
 
--- Triggers keep these two tallies, so that pages never count rows.
+-- Triggers keep these tallies, so that pages never count rows.
 CREATE TABLE parked_group (
     state       text NOT NULL,
     queue_id    bigint NOT NULL,
@@ -133,19 +133,12 @@ CREATE TABLE parked_group (
     type        text NOT NULL,
     application text NOT NULL,
     held        boolean NOT NULL,
+    day         bigint NOT NULL, -- of parked_at
     messages    bigint NOT NULL,
     with_expiry bigint NOT NULL,
     bytes       bigint NOT NULL,
     max_id      bigint NOT NULL, -- of any row that has been in the group
-    PRIMARY KEY (state, queue_id, reason, rule, type, application, held)
-);
-
-CREATE TABLE parked_day (
-    queue_id bigint NOT NULL,
-    state    text NOT NULL,
-    day      bigint NOT NULL,
-    messages bigint NOT NULL, -- held rows left out
-    PRIMARY KEY (queue_id, state, day)
+    PRIMARY KEY (state, queue_id, reason, rule, type, application, held, day)
 );
 
 -- +goose StatementBegin
@@ -159,16 +152,12 @@ BEGIN
     END IF;
 
     INSERT INTO parked_group AS g
-    SELECT state, queue_id, reason, rule, type, application, held,
+    SELECT state, queue_id, reason, rule, type, application, held, parked_at / 86400000,
            step * count(*), step * count(*) FILTER (WHERE expiry >= 0), step * sum(size), max(id)
-    FROM changed GROUP BY 1, 2, 3, 4, 5, 6, 7
-    ON CONFLICT (state, queue_id, reason, rule, type, application, held)
+    FROM changed GROUP BY 1, 2, 3, 4, 5, 6, 7, 8
+    ON CONFLICT (state, queue_id, reason, rule, type, application, held, day)
     DO UPDATE SET messages = g.messages + excluded.messages, with_expiry = g.with_expiry + excluded.with_expiry,
                   bytes = g.bytes + excluded.bytes, max_id = greatest(g.max_id, excluded.max_id);
-
-    INSERT INTO parked_day
-    SELECT queue_id, state, parked_at / 86400000, step * count(*) FROM changed WHERE NOT held GROUP BY 1, 2, 3
-    ON CONFLICT (queue_id, state, day) DO UPDATE SET messages = parked_day.messages + excluded.messages;
     RETURN NULL;
 END $$;
 -- +goose StatementEnd

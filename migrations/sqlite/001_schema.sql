@@ -124,7 +124,7 @@ CREATE TABLE unconfirmed (
     backed_out_twins bigint NOT NULL
 );
 
--- Triggers keep these two tallies, so that pages never count rows.
+-- Triggers keep these tallies, so that pages never count rows.
 CREATE TABLE parked_group (
     state       text NOT NULL,
     queue_id    bigint NOT NULL,
@@ -133,31 +133,22 @@ CREATE TABLE parked_group (
     type        text NOT NULL,
     application text NOT NULL,
     held        boolean NOT NULL,
+    day         bigint NOT NULL, -- of parked_at
     messages    bigint NOT NULL,
     with_expiry bigint NOT NULL,
     bytes       bigint NOT NULL,
     max_id      bigint NOT NULL, -- of any row that has been in the group
-    PRIMARY KEY (state, queue_id, reason, rule, type, application, held)
-);
-
-CREATE TABLE parked_day (
-    queue_id bigint NOT NULL,
-    state    text NOT NULL,
-    day      bigint NOT NULL,
-    messages bigint NOT NULL, -- held rows left out
-    PRIMARY KEY (queue_id, state, day)
+    PRIMARY KEY (state, queue_id, reason, rule, type, application, held, day)
 );
 
 -- SQLite has no procedures. An insert into this empty view counts one row in or out.
 CREATE VIEW tally AS SELECT 0 AS step, id, state, queue_id, reason, rule, type, application, held, expiry, size, parked_at FROM parked WHERE false;
 -- +goose StatementBegin
 CREATE TRIGGER tally_row INSTEAD OF INSERT ON tally BEGIN
-    INSERT INTO parked_group VALUES (new.state, new.queue_id, new.reason, new.rule, new.type, new.application, new.held,
+    INSERT INTO parked_group VALUES (new.state, new.queue_id, new.reason, new.rule, new.type, new.application, new.held, new.parked_at / 86400000,
                                      new.step, new.step * (new.expiry >= 0), new.step * new.size, new.id)
     ON CONFLICT DO UPDATE SET messages = messages + excluded.messages, with_expiry = with_expiry + excluded.with_expiry,
                               bytes = bytes + excluded.bytes, max_id = max(max_id, excluded.max_id);
-    INSERT INTO parked_day SELECT new.queue_id, new.state, new.parked_at / 86400000, new.step WHERE NOT new.held
-    ON CONFLICT DO UPDATE SET messages = messages + excluded.messages;
 END;
 -- +goose StatementEnd
 -- +goose StatementBegin

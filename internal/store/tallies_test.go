@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -12,12 +13,18 @@ import (
 	"boqd/internal/store/storetest"
 )
 
-func TestAPreviewFromTheTalliesAgreesWithOneFromTheRows(t *testing.T) {
+func TestTheTalliesAgreeWithTheRows(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		kinds := []store.JobKind{store.Replay, store.Discard, store.Restore, store.Hold, store.Release}
 		queues := []store.Queue{f.queue, storetest.Queue(t, f.Store, "OTHER.BOQ")}
+		midnight := f.now.Truncate(day)
+		instant := rapid.Custom(func(r *rapid.T) time.Time {
+			offset := rapid.SampledFrom([]time.Duration{-time.Millisecond, 0, time.Millisecond, day / 2}).Draw(r, "offset")
+			return midnight.AddDate(0, 0, rapid.IntRange(0, 3).Draw(r, "day")).Add(offset)
+		})
 		// Each check adds to the rows and jobs of those before.
 		rapid.Check(t, func(r *rapid.T) {
+			f.now = instant.Draw(r, "now")
 			messages := events(0, rapid.IntRange(1, 12).Draw(r, "messages"))
 			messages[0].Descriptor.Expiry = 600
 			state := rapid.SampledFrom([]store.State{store.Poison, store.DeadLetter, store.Discarded}).Draw(r, "state")
@@ -38,20 +45,32 @@ func TestAPreviewFromTheTalliesAgreesWithOneFromTheRows(t *testing.T) {
 				}
 			}
 
-			request := store.JobRequest{Filter: rapid.SampledFrom([]store.Filter{
+			filter := rapid.SampledFrom([]store.Filter{
 				{}, {State: store.AnyParked}, {State: store.Discarded}, {Queue: "OTHER.BOQ"}, {Reason: "one"}, {Held: true},
-			}).Draw(r, "filter")}
-			for _, request.Kind = range kinds {
-				request.Filter.MaxID = 0
-				tallied, err := f.Preview(ctx, request)
-				require.NoError(r, err)
-				for _, request.Filter.MaxID = range []int64{math.MaxInt64, max(tallied.MaxID, 1)} { // which the tallies cannot answer
-					counted, err := f.Preview(ctx, request)
-					require.NoError(r, err)
-					counted.MaxID = tallied.MaxID
-					require.Equal(r, counted, tallied, request.Kind)
-				}
+			}).Draw(r, "filter")
+			for _, kind := range kinds {
+				f.requireTalliesAgree(r, kind, filter)
+				bound := rapid.OneOf(instant, rapid.Just(time.Time{}))
+				filter.Since, filter.Until = bound.Draw(r, "since"), bound.Draw(r, "until")
 			}
 		})
 	})
+}
+
+// requireTalliesAgree asks again with a MaxID, which the tallies cannot answer.
+func (f *fixture) requireTalliesAgree(t require.TestingT, kind store.JobKind, filter store.Filter) {
+	ask := func() (store.Preview, []store.Group) {
+		preview, err := f.Preview(ctx, store.JobRequest{Kind: kind, Filter: filter})
+		require.NoError(t, err)
+		groups, err := f.Groups(ctx, filter, store.ByReason, 10)
+		require.NoError(t, err)
+		return preview, groups
+	}
+	tallied, talliedGroups := ask()
+	filter.MaxID = math.MaxInt64
+	counted, countedGroups := ask()
+	require.Equal(t, countedGroups, talliedGroups)
+	require.GreaterOrEqual(t, tallied.MaxID, counted.MaxID)
+	counted.MaxID = tallied.MaxID
+	require.Equal(t, counted, tallied, kind)
 }
