@@ -68,16 +68,16 @@ func countRows(kind JobKind, from, where statement) statement {
 
 // countTallies gives countRows' answer by reading only the rows that have a claim on them, and taking those off the tallies.
 func countTallies(kind JobKind, sc scope) statement {
+	claimed := sqlf(`
+		SELECT m.message_id FROM job j CROSS JOIN job_member m
+		WHERE j.finished_at = 0 AND m.job_id = j.id AND m.state IN ('pending', 'in-doubt')
+		UNION SELECT message_id FROM unconfirmed WHERE ?`, jobKinds[kind].needsConfirmed)
 	return sqlf(`
 		SELECT p.queue_id, `+jobKinds[kind].suits+`, CAST(sum(p.messages) AS bigint), CAST(sum(p.messages) AS bigint),
 			CAST(sum(p.with_expiry) AS bigint), CAST(sum(p.bytes) AS bigint), max(p.max_id)
 		FROM ? GROUP BY 1, 2
 		UNION ALL
 		SELECT p.queue_id, true, 0, -count(*), -count(CASE WHEN p.expiry >= 0 THEN 1 END), -CAST(sum(p.size) AS bigint), 0
-		FROM (
-			SELECT m.message_id FROM job j CROSS JOIN job_member m
-			WHERE j.finished_at = 0 AND m.job_id = j.id AND m.state IN ('pending', 'in-doubt')
-			UNION SELECT message_id FROM unconfirmed WHERE ?
-		) claimed CROSS JOIN parked p
-		WHERE p.id = claimed.message_id AND ? AND `+jobKinds[kind].suits+` GROUP BY 1`, *sc.tallies, jobKinds[kind].needsConfirmed, sc.inStates())
+		FROM ? WHERE ? AND `+jobKinds[kind].suits+` GROUP BY 1`,
+		*sc.tallies, through([]statement{claimed}, "parked", `p.id = hit.message_id`), sc.inStates())
 }
