@@ -12,6 +12,7 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
+        with: { fetch-depth: 0 } # the upgrade tests build the released commit
       - uses: actions/setup-go@v6
         with: { go-version: "1.26" }
       - uses: mamba-org/setup-micromamba@v2
