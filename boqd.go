@@ -10,7 +10,7 @@ import (
 	"boqd/internal/cli"
 )
 
-// KeyGenerator derives the key that a message's retries are counted under. It gets the decoded body,
+// KeyGenerator derives the key by which a message is recognised when it returns. It gets the decoded body,
 // and may be called from several goroutines. An error, a panic or an empty key means no key.
 type KeyGenerator interface {
 	GenerateKeyFor(body string) (string, error)

@@ -3,7 +3,8 @@ package migrations
 
 import "embed"
 
-// Files holds postgres/*.sql and sqlite/*.sql, in goose's format.
+// Files holds postgres/NNN_name.sql and sqlite/NNN_name.sql. Each runs in one transaction.
+// A line that starts with "-- Step: " begins a part of it, which is logged as progress.
 //
 //go:embed postgres sqlite
 var Files embed.FS

@@ -12,8 +12,7 @@ import (
 
 // Closed reports whether every request is refused for want of a login, so that the daemon can say so at start.
 func (g *Guard) Closed() bool {
-	local := isLoopback(g.options.Settings.Listen) && (g.public.Host == "" || isLoopback(g.public.Host)) && len(g.proxies) == 0
-	return !local && !g.hasLogins()
+	return !g.options.Settings.IsOpen() && !g.hasLogins()
 }
 
 // serveOpen serves a dashboard with no login, which only this machine's own users may see.
@@ -22,23 +21,17 @@ func (g *Guard) serveOpen(w http.ResponseWriter, r *http.Request, next http.Hand
 	case g.Closed():
 		g.options.Refuse(w, r, NoLoginConfigured)
 	// Host counts because a web page can point its own name at 127.0.0.1.
-	case !isLoopback(r.Host) || !isLoopback(r.RemoteAddr) || isForwarded(r):
+	case !config.IsLoopback(r.Host) || !config.IsLoopback(r.RemoteAddr) || isForwarded(r):
 		g.options.Refuse(w, r, ForeignHost)
 	case r.URL.Path == LoginPath || r.URL.Path == LogoutPath:
 		g.redirect(w, pagesPath)
 	default:
-		next.ServeHTTP(w, withIdentity(r, Identity{Name: "local", Role: config.RoleOperator}))
+		next.ServeHTTP(w, withIdentity(r, Identity{Name: "local", Role: config.RoleOperator, Anonymous: true}))
 	}
 }
 
 // hostOf drops any port and brackets.
 func hostOf(address string) string { return (&url.URL{Host: address}).Hostname() }
-
-func isLoopback(address string) bool {
-	host := hostOf(address)
-	ip, _ := netip.ParseAddr(host) // A name gives the zero address, which is not loopback.
-	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
-}
 
 func isForwarded(r *http.Request) bool {
 	for name := range r.Header {

@@ -11,9 +11,10 @@ import (
 
 // Identity is who made a request.
 type Identity struct {
-	Name     string // the actor to record: a user's or token's name, or "local" on an open dashboard
-	Role     config.Role
-	SignedIn bool // came from a session, so a page should offer to sign out
+	Name      string // the actor to record: a user's or token's name, or "local" on an open dashboard
+	Role      config.Role
+	SignedIn  bool // came from a session, so a page should offer to sign out
+	Anonymous bool // came through an open dashboard, with no login
 }
 
 // IsOperator reports whether the identity may act, rather than only read.
@@ -37,9 +38,7 @@ func (g *Guard) hasPasswords() bool {
 
 func (g *Guard) hasProvider() bool { return g.options.Settings.OIDC.Issuer != "" }
 
-func (g *Guard) hasLogins() bool {
-	return g.hasPasswords() || g.hasProvider() || len(g.options.Settings.Tokens) > 0
-}
+func (g *Guard) hasLogins() bool { return g.options.Settings.HasLogin() }
 
 func (g *Guard) serveAuthenticated(w http.ResponseWriter, r *http.Request, next http.Handler) {
 	identity, cause := g.authenticate(w, r)

@@ -11,7 +11,7 @@ import (
 
 	"boqd/internal/access"
 	"boqd/internal/config"
-	"boqd/internal/operate"
+	"boqd/internal/service"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
@@ -29,19 +29,19 @@ const (
 )
 
 type server struct {
-	operate.Operator
+	service  *service.Service
 	api      huma.API
 	settings config.Settings
 	logger   *slog.Logger
 }
 
 // New returns the handler of every path under /api/v1. It goes inside guard.Protect.
-func New(operator operate.Operator, settings config.Settings, guard *access.Guard, logger *slog.Logger) http.Handler {
+func New(svc *service.Service, settings config.Settings, guard *access.Guard, logger *slog.Logger) http.Handler {
 	router := chi.NewRouter()
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
 		writeProblem(w, problem(http.StatusNotFound, "No such address. "+guard.Prefix()+root+"/openapi.json lists them."))
 	})
-	s := &server{Operator: operator, api: humachi.New(router, document(guard.Prefix())), settings: settings, logger: logger}
+	s := &server{service: svc, api: humachi.New(router, document(guard.Prefix())), settings: settings, logger: logger}
 	s.addQueues()
 	s.addMessages()
 	s.addJobs()
@@ -84,7 +84,11 @@ func route[In, Out any](s *server, op huma.Operation, handle func(context.Contex
 	}
 	op.Middlewares = huma.Middlewares{admit}
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
-		out, err := handle(ctx, in)
+		session, err := s.service.For(ctx, PrincipalOf(ctx))
+		if err != nil {
+			return nil, s.explain(ctx, err)
+		}
+		out, err := handle(service.NewContext(ctx, session), in)
 		if err != nil {
 			return nil, s.explain(ctx, err)
 		}

@@ -10,8 +10,9 @@ import (
 
 	"boqd/internal/fault"
 	"boqd/internal/message"
+	"boqd/internal/message/compose"
 	"boqd/internal/message/messagetest"
-	"boqd/internal/operate"
+	"boqd/internal/service"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
 
@@ -22,10 +23,10 @@ import (
 const queuePath = "/queues/A%2F1.BOQ@QM1"
 
 func (s *site) parkOrders() message.Message {
-	first := messagetest.WithRFH2(messagetest.Event("2027-01-02", "A-1"), messagetest.BigEndian, 1208, message.Property{Name: "tenant", Value: "sur"})
-	first = messagetest.WithDLH(first, messagetest.BigEndian, 1208, message.DLH{Reason: 2053, DestQName: "A.REQ"})
+	first := compose.WithRFH2(messagetest.Event("2027-01-02", "A-1"), compose.BigEndian, 1208, message.Property{Name: "tenant", Value: "sur"})
+	first = compose.WithDLH(first, compose.BigEndian, 1208, message.DLH{Reason: 2053, DestQName: "A.REQ"})
 	first.Descriptor.MsgID = message.ID{0xab}
-	storetest.Park(s.t, s.store, s.queue, store.Poison, "kept failing", first, messagetest.Event("2027-01-02", "A-2"), messagetest.Text("\x00"))
+	storetest.Park(s.t, s.store, s.queue, store.Poison, "kept failing", first, messagetest.Event("2027-01-02", "A-2"), compose.Text("\x00"))
 	return first
 }
 
@@ -38,6 +39,7 @@ func TestEveryOperationAnswersAsDocumented(t *testing.T) {
 		useMessages(t, s, first)
 		useJobs(t, s)
 		useFiles(t, s)
+		useStories(t, s)
 		assert.Contains(t, s.call(200, "GET /audit?limit=1000"), `"actor":"deploy","note":"upgrade"`)
 		settings := s.call(200, "GET /settings")
 		assert.Contains(t, settings, `{"name":"RetryCount","value":"3"}`)
@@ -79,7 +81,7 @@ func useMessages(t *testing.T, s *site, first message.Message) {
 
 	text := s.call(200, "GET /messages/1")
 	assert.Contains(t, text, `"msg_id":"ab00`)
-	detail := decode[operate.Detail](t, text)
+	detail := decode[service.Detail](t, text)
 	assert.Equal(t, "A.REQ", detail.Headers[0].DestQName)
 	assert.Equal(t, "sur", detail.Properties[0].Value)
 	assert.Contains(t, detail.Body.Text, "A-1")
@@ -96,7 +98,7 @@ func useJobs(t *testing.T, s *site) {
 	lease, err := s.store.Acquire(t.Context(), s.queue.QueueID, "one")
 	require.NoError(t, err)
 	batch := store.ReplayBatch{JobID: 1, FirstID: 1, LastID: 1}
-	require.NoError(t, lease.BeginBatch(t.Context(), batch, []store.Hash{{1}}))
+	require.NoError(t, lease.BeginBatch(t.Context(), batch, nil))
 	require.NoError(t, lease.SettleBatch(t.Context(), batch, store.InDoubt))
 	assert.Contains(t, s.call(200, "GET /jobs/1/members?state=in-doubt"), `"message_id":1`)
 	s.call(422, "POST /jobs/1/resolve", `{}`)
@@ -113,13 +115,28 @@ func useFiles(t *testing.T, s *site) {
 	assert.Contains(t, s.call(200, "GET /export?format=csv&id=1"), "A-1")
 	assert.Contains(t, s.call(200, "GET /export?format=dmpmqmsg&id=1"), "A MSI AB00")
 	file := s.call(200, "GET /export?id=1,2") + "{broken\n"
-	got := decode[struct {
+	type imported struct {
 		Job     store.Job
 		Replays []store.Job
-	}](t, s.call(201, "POST /import?replay=true&queue=A/1.BOQ", file))
+	}
+	got := decode[imported](t, s.call(201, "POST /import?replay=true&queue=A/1.BOQ&allow_duplicates=true", file))
 	require.Len(t, got.Replays, 1)
 	assert.Equal(t, []int{2, 1, 2}, []int{got.Job.Succeeded, got.Job.Failed, got.Replays[0].Total})
 	assert.Contains(t, s.call(200, "GET /jobs/3/members"), `"line":3`)
+
+	got = decode[imported](t, s.call(201, "POST /import?replay=true&queue=A/1.BOQ", file))
+	assert.Equal(t, []int{0, 2}, []int{got.Job.Succeeded, got.Job.Skipped})
+	assert.Empty(t, got.Replays)
+}
+
+func useStories(t *testing.T, s *site) {
+	trace := decode[service.Trace](t, s.call(200, "GET /trace?value=A-1"))
+	require.NotEmpty(t, trace.Messages)
+	assert.Equal(t, store.Replayed, trace.Messages[0].State)
+	assert.Equal(t, store.WasParked, trace.Messages[0].Events[0].Kind)
+	assert.Contains(t, s.call(200, "GET /trace?value=unheard-of"), `"messages":[]`)
+	s.call(422, "GET /trace?value=+")
+	assert.Contains(t, s.call(200, "GET /report?since=30d"), `"poison":3`)
 }
 
 func TestAViewerCanOnlyRead(t *testing.T) {
@@ -181,7 +198,7 @@ func TestAnExportThatBreaksOffDoesNotLookWhole(t *testing.T) {
 	s := newSite(t, storetest.SQLite)
 	messages := make([]message.Message, store.MaxUnitOfWork+1)
 	for i := range messages {
-		messages[i] = messagetest.Text("order")
+		messages[i] = compose.Text("order")
 	}
 	ids := storetest.Park(t, s.store, s.queue, store.Poison, "kept failing", messages...)
 	_, err := storetest.SQL(t, s.databaseURL).Exec(`UPDATE message_data SET descriptor = x'00' WHERE message_id = ?`, ids[len(ids)-1])
@@ -202,7 +219,7 @@ func TestTheManualListsEveryOperation(t *testing.T) {
 			assert.Contains(t, string(manual), "`"+strings.ToUpper(method)+" "+strings.TrimPrefix(path, "/api/v1")+"`")
 		}
 	}
-	for _, p := range operate.FilterParameters {
+	for _, p := range service.FilterParameters {
 		assert.Contains(t, string(manual), "`"+p.Name+"`")
 	}
 }

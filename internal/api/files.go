@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"boqd/internal/archive"
+	"boqd/internal/service"
 	"boqd/internal/store"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -25,9 +26,11 @@ type exportQuery struct {
 }
 
 type importQuery struct {
-	Queue  string `query:"queue" required:"true" doc:"QUEUE or QUEUE@QMGR"`
-	Replay bool   `query:"replay" doc:"Replay the messages once they are stored"`
-	Note   string `query:"note" doc:"Why, for the audit log"`
+	Queue            string `query:"queue" required:"true" doc:"QUEUE or QUEUE@QMGR"`
+	Replay           bool   `query:"replay" doc:"Replay the messages once they are stored"`
+	AllowDuplicates  bool   `query:"allow_duplicates" doc:"Also store the records that equal stored messages"`
+	AllowOtherQueues bool   `query:"allow_other_queues" doc:"Also store the records that were exported from another queue"`
+	Note             string `query:"note" doc:"Why, for the audit log"`
 }
 
 // Resolve gives an upload longer than the server gives other requests.
@@ -37,7 +40,7 @@ func (*importQuery) Resolve(ctx huma.Context) []error {
 }
 
 type imported struct {
-	Job     store.Job   `json:"job" doc:"Its failed members are the records that were refused"`
+	Job     store.Job   `json:"job" doc:"Its failed members are the records that were refused, and skipped counts those that were stored already"`
 	Replays []store.Job `json:"replays"`
 }
 
@@ -75,7 +78,7 @@ func (s *server) attachment(name, mediaType string, write func(io.Writer) error)
 }
 
 func (s *server) downloadMessage(ctx context.Context, in *ByID) (*huma.StreamResponse, error) {
-	m, err := s.Message(ctx, in.ID)
+	m, err := service.From(ctx).Data(ctx, in.ID)
 	return s.attachment(fmt.Sprintf("message-%d.bin", in.ID), octetStream, func(w io.Writer) error {
 		_, err := w.Write(m.Data)
 		return err
@@ -85,20 +88,19 @@ func (s *server) downloadMessage(ctx context.Context, in *ByID) (*huma.StreamRes
 func (s *server) exportMessages(ctx context.Context, in *exportQuery) (*huma.StreamResponse, error) {
 	filter, err := filterOf(ctx)
 	return s.attachment("messages"+in.Format.Extension(), in.Format.ContentType(), func(w io.Writer) error {
-		_, err := s.Export(ctx, w, in.Format, filter, (&Remark{in.Note}).by(ctx))
+		_, err := service.From(ctx).Export(ctx, w, in.Format, filter, in.Note)
 		return err
 	}), err
 }
 
 func (s *server) importMessages(ctx context.Context, in *importQuery) (*reply[imported], error) {
-	if _, err := s.FindQueue(ctx, in.Queue); err != nil { // before a long upload
-		return nil, err
-	}
-	by := (&Remark{in.Note}).by(ctx)
-	stored, err := s.ImportStream(ctx, in.Queue, requestOf(ctx).Body, by)
+	session := service.From(ctx)
+	job, err := session.Import(ctx, service.Import{
+		Queue: in.Queue, File: requestOf(ctx).Body, AllowDuplicates: in.AllowDuplicates, AllowOtherQueues: in.AllowOtherQueues, Note: in.Note,
+	})
 	var replays []store.Job
 	if err == nil && in.Replay {
-		replays, err = s.ReplayImported(ctx, stored, store.JobOptions{}, by)
+		replays, err = session.ReplayImported(ctx, job, store.JobOptions{}, in.Note)
 	}
-	return answer(imported{stored.Job, orEmpty(replays)}, err)
+	return answer(imported{job, orEmpty(replays)}, err)
 }

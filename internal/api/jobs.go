@@ -4,15 +4,16 @@ import (
 	"context"
 	"net/http"
 
-	"boqd/internal/operate"
+	"boqd/internal/service"
 	"boqd/internal/store"
 )
 
 type newJob struct {
 	Remark
-	Kind    store.JobKind    `json:"kind" enum:"replay,discard,restore,hold,release"`
-	All     bool             `json:"all,omitempty" doc:"Needed, with the state parameter, when nothing else narrows the filter"`
-	Options store.JobOptions `json:"options,omitzero"`
+	Kind      store.JobKind    `json:"kind" enum:"replay,discard,restore,hold,release"`
+	All       bool             `json:"all,omitempty" doc:"Needed, with the state parameter, when nothing else narrows the filter"`
+	Options   store.JobOptions `json:"options,omitzero"`
+	Confirmed int              `json:"confirmed,omitempty" minimum:"1" doc:"A preview's eligible. With any other number of messages, nothing is done"`
 }
 
 type newJobInput struct{ Body newJob }
@@ -24,7 +25,7 @@ type jobList struct {
 type memberQuery struct {
 	ByID
 	PageSize
-	State store.MemberState `query:"state" enum:"pending,succeeded,failed,cancelled,in-doubt" default:"failed"`
+	State store.MemberState `query:"state" enum:"pending,succeeded,failed,cancelled,in-doubt,skipped,came-back" default:"failed"`
 	After int64             `query:"after" minimum:"0" doc:"The last message_id, or an import's last line, of the page before"`
 }
 
@@ -55,18 +56,18 @@ func (s *server) addJobs() {
 	route(s, get("/jobs", "listJobs", "A page of jobs, newest first"), s.listJobs)
 	route(s, get("/jobs/{id}", "getJob", "One job and its progress"), s.getJob)
 	route(s, get("/jobs/{id}/members", "listMembers", "A page of a job's messages in one state"), s.listMembers)
-	route(s, post("/jobs/{id}/pause", "pauseJob", "Stop a job after the batch in hand"), s.changeJob(s.PauseJob))
-	route(s, post("/jobs/{id}/resume", "resumeJob", "Let a paused job go on"), s.changeJob(s.ResumeJob))
-	route(s, post("/jobs/{id}/cancel", "cancelJob", "End a job, leaving the rest of its messages as they are"), s.changeJob(s.CancelJob))
+	route(s, post("/jobs/{id}/pause", "pauseJob", "Stop a job after the batch in hand"), s.changeJob((*service.Session).PauseJob))
+	route(s, post("/jobs/{id}/resume", "resumeJob", "Let a paused job go on"), s.changeJob((*service.Session).ResumeJob))
+	route(s, post("/jobs/{id}/cancel", "cancelJob", "End a job, leaving the rest of its messages as they are"), s.changeJob((*service.Session).CancelJob))
 	route(s, post("/jobs/{id}/resolve", "resolveJob", "Say whether the messages in doubt went out"), s.resolveJob)
 }
 
-func (j *newJob) request(ctx context.Context) (store.JobRequest, error) {
+func (j *newJob) request(ctx context.Context) (service.JobRequest, error) {
 	filter, err := filterOf(ctx)
 	if err == nil {
-		err = operate.CheckReach(filter, j.All)
+		err = service.CheckReach(filter, j.All)
 	}
-	return store.JobRequest{Kind: j.Kind, Filter: filter, Options: j.Options, By: j.by(ctx)}, err
+	return service.JobRequest{Kind: j.Kind, Filter: filter, Options: j.Options, All: j.All, Confirmed: j.Confirmed, Note: j.Note}, err
 }
 
 func (s *server) previewJobs(ctx context.Context, in *newJobInput) (*reply[store.Preview], error) {
@@ -74,7 +75,7 @@ func (s *server) previewJobs(ctx context.Context, in *newJobInput) (*reply[store
 	if err != nil {
 		return nil, err
 	}
-	return answer(s.Preview(ctx, request))
+	return answer(service.From(ctx).Preview(ctx, request))
 }
 
 func (s *server) createJobs(ctx context.Context, in *newJobInput) (*reply[jobList], error) {
@@ -82,31 +83,27 @@ func (s *server) createJobs(ctx context.Context, in *newJobInput) (*reply[jobLis
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := s.CreateJobs(ctx, request)
+	jobs, err := service.From(ctx).CreateJobs(ctx, request)
 	return answer(jobList{orEmpty(jobs)}, err)
 }
 
 func (s *server) listJobs(ctx context.Context, in *newestFirst) (*reply[jobList], error) {
-	jobs, err := s.Jobs(ctx, in.Before, in.Limit)
+	jobs, err := service.From(ctx).Jobs(ctx, in.Before, in.Limit)
 	return answer(jobList{orEmpty(jobs)}, err)
 }
 
 func (s *server) getJob(ctx context.Context, in *ByID) (*reply[store.Job], error) {
-	return answer(s.Job(ctx, in.ID))
+	return answer(service.From(ctx).Job(ctx, in.ID))
 }
 
 func (s *server) listMembers(ctx context.Context, in *memberQuery) (*reply[memberList], error) {
-	job, err := s.Job(ctx, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	members, err := s.Members(ctx, job, in.State, in.After, in.Limit)
+	members, err := service.From(ctx).Members(ctx, in.ID, in.State, in.After, in.Limit)
 	return answer(memberList{orEmpty(members)}, err)
 }
 
-func (s *server) changeJob(act func(context.Context, int64, store.Actor) error) func(context.Context, *jobChange) (*reply[store.Job], error) {
+func (s *server) changeJob(act func(*service.Session, context.Context, int64, string) error) func(context.Context, *jobChange) (*reply[store.Job], error) {
 	return func(ctx context.Context, in *jobChange) (*reply[store.Job], error) {
-		if err := act(ctx, in.ID, in.Body.by(ctx)); err != nil {
+		if err := act(service.From(ctx), ctx, in.ID, in.Body.note()); err != nil {
 			return nil, err
 		}
 		return s.getJob(ctx, &in.ByID)
@@ -114,7 +111,7 @@ func (s *server) changeJob(act func(context.Context, int64, store.Actor) error) 
 }
 
 func (s *server) resolveJob(ctx context.Context, in *resolveInput) (*reply[store.Job], error) {
-	if err := s.ResolveJob(ctx, in.ID, in.Body.Sent, in.Body.by(ctx)); err != nil {
+	if err := service.From(ctx).ResolveJob(ctx, in.ID, in.Body.Sent, in.Body.Note); err != nil {
 		return nil, err
 	}
 	return s.getJob(ctx, &in.ByID)

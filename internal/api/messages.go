@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"time"
 
-	"boqd/internal/operate"
+	"boqd/internal/service"
 	"boqd/internal/store"
 )
 
@@ -29,10 +29,18 @@ type groupList struct {
 	Groups []store.Group `json:"groups"`
 }
 
+type traceQuery struct {
+	PageSize
+	Value string `query:"value" required:"true" doc:"An order number, key, MsgId or CorrelId"`
+	Queue string `query:"queue" doc:"QUEUE or QUEUE@QMGR"`
+	After string `query:"after" doc:"The next of the page before"`
+}
+
 type edit struct {
 	Remark
-	Body    string           `json:"body" doc:"The new body, which is written in the message's own CCSID"`
-	Options store.JobOptions `json:"options,omitzero"`
+	Body           string           `json:"body" doc:"The new body, which is written in the message's own CCSID"`
+	Options        store.JobOptions `json:"options,omitzero"`
+	AllowMalformed bool             `json:"allow_malformed,omitempty" doc:"Send it even if it breaks a body that was XML or JSON"`
 }
 
 type editInput struct {
@@ -49,8 +57,9 @@ func (s *server) addMessages() {
 	route(s, filtered(get("/messages", "listMessages", "A page of messages, newest first")), s.listMessages)
 	route(s, filtered(get("/groups", "listGroups", "The largest groups among the messages that match")), s.listGroups)
 	route(s, get("/messages/{id}", "getMessage", "A message with its history, descriptor, headers, properties and body"), s.getMessage)
+	route(s, get("/trace", "traceMessages", "The story of each message that has an identifier, oldest first"), s.trace)
 
-	op := post("/messages/{id}/edit", "editMessage", "Replay a copy with a new body, and keep the original as discarded")
+	op := post("/messages/{id}/edit", "editMessage", "Replay a copy with a new body, which supersedes the original")
 	op.DefaultStatus, op.MaxBodyBytes, op.BodyReadTimeout = http.StatusCreated, maxEditBytes, time.Minute
 	route(s, op, s.editMessage)
 }
@@ -60,7 +69,7 @@ func (s *server) listMessages(ctx context.Context, in *messageQuery) (*reply[mes
 	if err != nil {
 		return nil, err
 	}
-	page, err := s.List(ctx, filter, store.Paging{After: in.After, Limit: in.Limit, OldestFirst: in.OldestFirst})
+	page, err := service.From(ctx).List(ctx, filter, store.Paging{After: in.After, Limit: in.Limit, OldestFirst: in.OldestFirst})
 	return answer(messageList{orEmpty(page.Rows), page.Next}, err)
 }
 
@@ -69,15 +78,21 @@ func (s *server) listGroups(ctx context.Context, in *groupQuery) (*reply[groupLi
 	if err != nil {
 		return nil, err
 	}
-	groups, err := s.Groups(ctx, filter, in.By, in.Limit)
+	groups, err := service.From(ctx).Groups(ctx, filter, in.By, in.Limit)
 	return answer(groupList{orEmpty(groups)}, err)
 }
 
-func (s *server) getMessage(ctx context.Context, in *ByID) (*reply[operate.Detail], error) {
-	return answer(s.Detail(ctx, in.ID))
+func (s *server) getMessage(ctx context.Context, in *ByID) (*reply[service.Detail], error) {
+	return answer(service.From(ctx).Detail(ctx, in.ID))
+}
+
+func (s *server) trace(ctx context.Context, in *traceQuery) (*reply[service.Trace], error) {
+	return answer(service.From(ctx).Trace(ctx, in.Value, in.Queue, store.Paging{After: in.After, Limit: in.Limit}))
 }
 
 func (s *server) editMessage(ctx context.Context, in *editInput) (*reply[edited], error) {
-	job, copyID, err := s.EditAndReplay(ctx, in.ID, in.Body.Body, in.Body.Options, in.Body.by(ctx))
+	job, copyID, err := service.From(ctx).EditAndReplay(ctx, service.Edit{
+		ID: in.ID, Body: in.Body.Body, Options: in.Body.Options, AllowMalformed: in.Body.AllowMalformed, Note: in.Body.Note,
+	})
 	return answer(edited{copyID, job}, err)
 }

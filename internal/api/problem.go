@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"boqd/internal/access"
+	"boqd/internal/service"
 	"boqd/internal/store"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -31,8 +32,14 @@ func (s *server) explain(ctx context.Context, err error) *huma.ErrorModel {
 	if errors.Is(err, store.ErrNotFound) {
 		return problem(http.StatusNotFound, err.Error())
 	}
+	if errors.Is(err, service.ErrNotOperator) {
+		return problem(http.StatusForbidden, access.NotOperator.Message())
+	}
 	if ctx.Err() == nil {
 		s.logger.Error("API request failed", "path", requestOf(ctx).URL.Path, "error", err)
+	}
+	if !store.IsDatabaseFault(err) {
+		return problem(http.StatusInternalServerError, "boqd met an error that it does not expect. Its log has the cause.")
 	}
 	return problem(http.StatusServiceUnavailable, "The database cannot be used just now. Try again shortly; boqd's log has the cause.")
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"boqd/internal/service"
 	"boqd/internal/store"
 )
 
@@ -25,7 +26,7 @@ func (s *server) addRecords() {
 }
 
 func (s *server) listAudit(ctx context.Context, in *newestFirst) (*reply[eventList], error) {
-	events, err := s.Audit(ctx, in.Before, in.Limit)
+	events, err := service.From(ctx).Audit(ctx, in.Before, in.Limit)
 	return answer(eventList{orEmpty(events)}, err)
 }
 

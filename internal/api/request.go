@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"boqd/internal/access"
-	"boqd/internal/operate"
+	"boqd/internal/service"
 	"boqd/internal/store"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -62,14 +62,14 @@ func requestOf(ctx context.Context) *http.Request { return ctx.Value(requestKey{
 
 // filtered gives an operation the parameters that filterOf reads.
 func filtered(op huma.Operation) huma.Operation {
-	for _, p := range operate.FilterParameters {
+	for _, p := range service.FilterParameters {
 		op.Parameters = append(op.Parameters, &huma.Param{Name: p.Name, In: "query", Description: p.Help, Schema: &huma.Schema{Type: huma.TypeString}})
 	}
 	return op
 }
 
 func filterOf(ctx context.Context) (store.Filter, error) {
-	return operate.ParseFilter(requestOf(ctx).URL.Query())
+	return service.ParseFilter(requestOf(ctx).URL.Query())
 }
 
 // Remark is the part of a request that goes to the audit log.
@@ -77,13 +77,18 @@ type Remark struct {
 	Note string `json:"note,omitempty" doc:"Why, for the audit log"`
 }
 
-// by names the caller. The remark may be nil, as an absent body is.
-func (r *Remark) by(ctx context.Context) store.Actor {
-	actor := store.Actor{Name: access.IdentityFrom(ctx).Name}
-	if r != nil {
-		actor.Note = r.Note
+// note is empty for a nil remark, as an absent body is.
+func (r *Remark) note() string {
+	if r == nil {
+		return ""
 	}
-	return actor
+	return r.Note
+}
+
+// PrincipalOf returns who made a request that the guard has let through.
+func PrincipalOf(ctx context.Context) service.Principal {
+	identity := access.IdentityFrom(ctx)
+	return service.Principal{Name: identity.Name, IsOperator: identity.IsOperator(), Anonymous: identity.Anonymous}
 }
 
 // ByID is the path of one message or job.

@@ -16,7 +16,7 @@ import (
 	"boqd/internal/access"
 	"boqd/internal/api"
 	"boqd/internal/config"
-	"boqd/internal/operate"
+	"boqd/internal/service"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
 
@@ -61,7 +61,7 @@ func newSite(t *testing.T, engine storetest.Engine) *site {
 	guard, err := access.New(access.Options{Settings: settings.Dashboard, SessionKey: s.store.SessionKey, Refuse: api.Refuse})
 	require.NoError(t, err)
 	router := chi.NewRouter()
-	router.Mount("/api/v1", api.New(operate.Operator{Store: s.store}, settings, guard, slog.New(slog.NewTextHandler(&s.log, nil))))
+	router.Mount("/api/v1", api.New(service.New(s.store, nil, nil), settings, guard, slog.New(slog.NewTextHandler(&s.log, nil))))
 	s.server = httptest.NewServer(guard.StripPrefix(guard.Protect(router)))
 	t.Cleanup(s.server.Close)
 

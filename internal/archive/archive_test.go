@@ -15,6 +15,7 @@ import (
 
 	"boqd/internal/archive"
 	"boqd/internal/message"
+	"boqd/internal/message/compose"
 	"boqd/internal/message/messagetest"
 
 	"github.com/stretchr/testify/assert"
@@ -82,7 +83,7 @@ func TestRoundTrip(t *testing.T) {
 			require.Equal(t, messages, messagesOf(t, "\ufeff"+strings.ReplaceAll(file, "\n", "\r\n")))
 		}
 	})
-	large := []message.Message{messagetest.Text(strings.Repeat("\x00ab\xff", 1<<18)), messagetest.Text(strings.Repeat("ñ", 1<<17))}
+	large := []message.Message{compose.Text(strings.Repeat("\x00ab\xff", 1<<18)), compose.Text(strings.Repeat("ñ", 1<<17))}
 	for _, format := range lossless {
 		assert.Equal(t, large, messagesOf(t, write(t, format, large...)))
 	}
@@ -100,7 +101,7 @@ func TestACutFileNeverGivesAnAlteredMessage(t *testing.T) {
 		}
 	}
 	for _, format := range lossless {
-		check(write(t, format, messagetest.Event("t", "1"), messagetest.Text("\x00")))
+		check(write(t, format, messagetest.Event("t", "1"), compose.Text("\x00")))
 	}
 	for _, name := range sampleDumps {
 		check(string(messagetest.Sample(t, name)))
@@ -129,7 +130,7 @@ func TestSampleDumps(t *testing.T) {
 		assert.Equal(t, []any{"producer", "orders", "20270101", "12000000", int32(28), byte(1), int32(1208)},
 			[]any{d.UserIdentifier, d.PutApplName, d.PutDate, d.PutTime, d.PutApplType, d.MsgID[23], d.CodedCharSetID})
 
-		utf16, err := message.Encode("\ufeff"+strings.ReplaceAll(file, "\n", "\r\n"), 1200, messagetest.LittleEndian)
+		utf16, err := message.Encode("\ufeff"+strings.ReplaceAll(file, "\n", "\r\n"), 1200, compose.LittleEndian)
 		require.NoError(t, err)
 		assert.Equal(t, messages, messagesOf(t, string(utf16)), "as PowerShell redirects it")
 	}
@@ -145,7 +146,7 @@ func TestDumpLines(t *testing.T) {
 }
 
 func TestDumpFieldNames(t *testing.T) {
-	m := messagetest.Text("ab")
+	m := compose.Text("ab")
 	m.Descriptor = message.Descriptor{
 		Report: 1, MsgType: 2, Expiry: 3, Feedback: 4, Encoding: 5, CodedCharSetID: 6, Format: "f", Priority: 7,
 		Persistence: 8, MsgID: message.ID{0xA1}, CorrelID: message.ID{0xA2}, BackoutCount: 9, ReplyToQ: "q", ReplyToQMgr: "m",
@@ -203,9 +204,9 @@ func TestABadRecordFailsAlone(t *testing.T) {
 }
 
 func TestJSONLNeedsOnlyABody(t *testing.T) {
-	ebcdic := messagetest.Recode(messagetest.Text("año"), messagetest.LittleEndian, 284)
+	ebcdic := compose.Recode(compose.Text("año"), compose.LittleEndian, 284)
 	assert.Equal(t,
-		[]message.Message{messagetest.Text("año"), messagetest.Text("a"), messagetest.Text(""), messagetest.Text(`{"n": 1.0}`), ebcdic},
+		[]message.Message{compose.Text("año"), compose.Text("a"), compose.Text(""), compose.Text(`{"n": 1.0}`), ebcdic},
 		messagesOf(t, `{"Id": 5, "Body": "año"}
 			{"BODYBASE64": "YQ==", "body": null}
 			{"data": ""}
@@ -256,7 +257,7 @@ func TestInputAndOutputFailuresAreReported(t *testing.T) {
 		reader, pipe := io.Pipe()
 		require.NoError(t, reader.CloseWithError(broken))
 		w, large := archive.NewWriter(pipe, format), strings.Repeat("a", 1<<17)
-		assert.ErrorIs(t, w.Write(archive.Record{Message: messagetest.Text(large), Meta: archive.Meta{Detail: large}}), broken)
+		assert.ErrorIs(t, w.Write(archive.Record{Message: compose.Text(large), Meta: archive.Meta{Detail: large}}), broken)
 		assert.ErrorIs(t, w.Close(), broken)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"strings"
 
 	"boqd/internal/message"
 )
@@ -24,6 +25,7 @@ type dumpRecord struct {
 	seen     [message.DescriptorSize]bool // by field offset
 	fields   int
 	checksum string
+	source   Source
 	data     bytes.Buffer
 
 	hasBody   bool
@@ -119,6 +121,9 @@ func (r *dumpRecord) comment(line []byte) error {
 	if sum, ok := bytes.CutPrefix(line, []byte(checksumComment)); ok {
 		r.checksum = string(bytes.ToUpper(bytes.TrimSpace(sum)))
 	}
+	if name, ok := bytes.CutPrefix(line, []byte(queueComment)); ok {
+		r.source.Queue, r.source.QueueManager, _ = strings.Cut(string(bytes.TrimSpace(name)), "@")
+	}
 	if rest, ok := bytes.CutPrefix(line, []byte(exactComment)); ok {
 		code, value, _ := bytes.Cut(rest, []byte(" "))
 		f, known := fieldsByCode[string(code)]
@@ -195,7 +200,7 @@ func (r *dumpRecord) mayBeCut(endsInNewline bool) bool {
 }
 
 func (r *dumpRecord) item() Item {
-	item := Item{Line: r.line, Err: r.err}
+	item := Item{Line: r.line, Source: r.source, Err: r.err}
 	switch {
 	case r.err != nil:
 	case !r.hasBody:

@@ -11,6 +11,7 @@ import (
 const (
 	checksumComment = "* boqd crc32 " // of the MQMD and the data: the format has no length to show a cut
 	exactComment    = "* boqd exact " // a field's code and its bytes in hex, where a line cannot carry them
+	queueComment    = "* boqd queue " // the backout queue, as QUEUE@QMGR
 )
 
 // dumpLineBytes is the width of qload's own X lines.
@@ -31,6 +32,9 @@ func (w *dumpWriter) Close() error { return w.out.Flush() }
 func (w *dumpWriter) Write(r Record) error {
 	mqmd, data := r.Message.Descriptor.MQMD(), r.Message.Data
 	w.line = fmt.Appendf(w.line[:0], "A VER 2\n%s%s\n", checksumComment, checksum(mqmd, data))
+	if r.Meta.Queue != "" {
+		w.line = fmt.Appendf(w.line, "%s%s@%s\n", queueComment, r.Meta.Queue, r.Meta.QueueManager)
+	}
 	for _, f := range fields {
 		w.line = appendAttribute(w.line, f, mqmd)
 	}

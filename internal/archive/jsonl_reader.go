@@ -24,8 +24,9 @@ func readJSONLRecord(lines *lineReader) (Item, bool) {
 		}
 		// Files that were joined have a BOM in the middle.
 		if line := bytes.TrimSpace(bytes.TrimPrefix(lines.text, []byte("\ufeff"))); len(line) > 0 {
-			m, err := parseJSONLRecord(line)
-			return Item{Line: lines.number, Message: m, Err: err}, true
+			record := jsonlRecord{mqmd: bytes.Clone(jsonlDefaults)}
+			m, err := record.parse(line)
+			return Item{Line: lines.number, Message: m, Source: record.source, Err: err}, true
 		}
 	}
 	return Item{}, false
@@ -36,10 +37,10 @@ type jsonlRecord struct {
 	bodyName string
 	body     []byte
 	sha256   []byte
+	source   Source
 }
 
-func parseJSONLRecord(line []byte) (message.Message, error) {
-	r := jsonlRecord{mqmd: bytes.Clone(jsonlDefaults)}
+func (r *jsonlRecord) parse(line []byte) (message.Message, error) {
 	if err := eachMember(line, r.member); err != nil {
 		return message.Message{}, err
 	}
@@ -70,6 +71,10 @@ func (r *jsonlRecord) member(name string, value jsontext.Value) error {
 		r.bodyName, r.body = name, scalar(value)
 	case "sha256":
 		r.sha256 = scalar(value)
+	case "queue":
+		r.source.Queue = strings.TrimSpace(string(scalar(value)))
+	case "queuemanager":
+		r.source.QueueManager = strings.TrimSpace(string(scalar(value)))
 	case "descriptor":
 		if value.Kind() != '{' {
 			return errors.New(`"descriptor" must be an object`)

@@ -21,8 +21,12 @@ type Item struct {
 	Position int // the record's number, from 1
 	Line     int // the line on which it starts, from 1
 	Message  message.Message
+	Source   Source
 	Err      error
 }
+
+// Source is the backout queue that a record says it was exported from. Either name may be empty.
+type Source struct{ Queue, QueueManager string }
 
 // Reader reads a dmpmqmsg or JSONL file.
 type Reader struct {

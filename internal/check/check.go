@@ -9,7 +9,6 @@ import (
 	"boqd/internal/config"
 	"boqd/internal/fault"
 	"boqd/internal/mq"
-	"boqd/internal/operate"
 	"boqd/internal/store"
 )
 
@@ -39,13 +38,11 @@ type checker struct {
 	findings      []Finding
 }
 
-// Run makes every check that it can. It puts and takes no message.
+// Run makes every check that it can. It puts and takes no message, and changes nothing in the database.
 func Run(ctx context.Context, settings config.Settings, endpoint mq.Endpoint) []Finding {
 	c := &checker{settings: settings}
 	if err := c.database(ctx); err != nil {
-		c.fault(Error, "database", store.Fault(err))
-	} else {
-		c.ok("database", "It can be written, and its tables are up to date.")
+		c.fault(Error, "database", err)
 	}
 	var err error
 	if c.session, err = endpoint.Dial(nil); err != nil {
@@ -64,10 +61,26 @@ func (c *checker) database(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
-	if err := db.Migrate(ctx); err != nil {
+	schema, err := db.Schema(ctx)
+	if err != nil {
 		return err
 	}
-	q, err := db.Register(ctx, c.settings.QueueManagerName, c.settings.BackoutQueueName, operate.Profile(c.settings), false)
+	if err := db.CheckWritable(ctx); err != nil {
+		return err
+	}
+	switch schema {
+	case store.NoSchema:
+		c.ok("database", "It can be written, and has no tables yet: boqd run creates them.")
+		return nil
+	case store.OlderSchema:
+		c.ok("database", "It can be written, and has the format of an older boqd: boqd run migrates it, which shuts older instances out.")
+		return nil
+	}
+	c.ok("database", "It can be written, and its tables are up to date.")
+	q, err := db.FindQueue(ctx, c.settings.FullQueueName())
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
 	if err == nil {
 		c.siblingAtWork, err = db.SiblingAtWork(ctx, q.QueueID, "")
 	}

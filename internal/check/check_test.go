@@ -9,7 +9,7 @@ import (
 	"boqd/internal/check"
 	"boqd/internal/config"
 	"boqd/internal/daemon"
-	"boqd/internal/message/messagetest"
+	"boqd/internal/message/compose"
 	"boqd/internal/mq/mqi"
 	"boqd/internal/mq/sim"
 	"boqd/internal/store/storetest"
@@ -53,7 +53,7 @@ func TestEachFindingSaysHowToMendIt(t *testing.T) {
 		settings.QueueManagerName, settings.Channel, settings.User, settings.BackoutQueueName = "QM1", "APP", "app", "X.BOQ"
 		settings.DatabaseURL = config.Secret(storetest.SQLite.URL(t))
 		request(func(*sim.QueueSpec) {})(qm, nil)
-		qm.Add("X.BOQ", messagetest.Text("waiting"))
+		qm.Add("X.BOQ", compose.Text("waiting"))
 		spoil(qm, &settings)
 
 		report := ""

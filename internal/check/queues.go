@@ -3,10 +3,8 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
-	"boqd/internal/config"
 	"boqd/internal/mq/mqi"
 )
 
@@ -43,27 +41,31 @@ type localQueue struct {
 func (c *checker) queues() {
 	c.authorities("queue manager", mqi.Object{}, managerAuthority)
 	backout := c.backoutQueue()
-	name, err := c.session.FindRequestQueue()
-	if err != nil {
-		c.fault(Error, "request queue", err)
-	} else if request := c.destination("request queue", name, backout); request.name != "" {
-		c.backoutSettings(request, cmp.Or(backout.name, c.settings.BackoutQueueName))
-	}
-	others := slices.Clone(c.settings.AllowedQueues)
-	for _, rule := range c.settings.Rules {
-		if !slices.Contains([]string{"", config.DestinationQueue, config.ReplyQueue}, rule.Queue) {
-			others = append(others, rule.Queue)
-		}
-	}
-	slices.Sort(others)
-	for _, other := range slices.Compact(others) {
-		if other != name {
+	requestQueue := c.requestQueue(backout)
+	for _, other := range c.settings.Routes().Named() {
+		if other != requestQueue {
 			c.destination("other destination", other, backout)
 		}
 	}
 	if backout.name != "" {
 		c.channel(backout)
 	}
+}
+
+// requestQueue returns its name, or "" if there is none.
+func (c *checker) requestQueue(backout localQueue) string {
+	const subject = "request queue"
+	if c.settings.Routes().NoRequestQueue {
+		c.ok(subject, "There is none, so each message goes to the allowed queue that it names.")
+		return ""
+	}
+	name, err := c.session.FindRequestQueue()
+	if err != nil {
+		c.fault(Error, subject, err)
+	} else if request := c.destination(subject, name, backout); request.name != "" {
+		c.backoutSettings(request, cmp.Or(backout.name, c.settings.BackoutQueueName))
+	}
+	return name
 }
 
 // authorities reports whether the object can be used at all.

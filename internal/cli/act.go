@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 
-	"boqd/internal/operate"
+	"boqd/internal/service"
 	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
@@ -15,7 +18,7 @@ func (a *app) replayCommand() *cobra.Command {
 		Short: "Put parked messages back on a queue, exactly once",
 		Long: `Put parked messages back on a queue, exactly once.
 
-The command records a job, which the queue's daemon carries out. Each message keeps its descriptor and gets a fresh retry budget.
+The command records a job, which the queue's daemon carries out. Each message keeps its descriptor, goes to its own home, and starts its attempts afresh.
 Give ids or a filter, or else --all together with --state.`,
 		Example: "  boqd replay 42 43 --wait\n  boqd replay --state poison --all --trial 10 --rate 200 --note 'consumer fixed'",
 	})
@@ -26,14 +29,14 @@ func (a *app) discardCommand() *cobra.Command {
 		Short: "Mark parked messages as not to be sent",
 		Long: `Mark parked messages as not to be sent.
 
-The command records a job, which the queue's daemon carries out. The rows stay until they expire, and restore undoes it.
+They stay for their retention, counted from now, and restore undoes it.
 Give ids or a filter, or else --all together with --state.`,
 		Example: "  boqd discard --application loadtest --dry-run",
 	})
 }
 
 func (a *app) restoreCommand() *cobra.Command {
-	return a.actCommand(store.Restore, &cobra.Command{Short: "Undo a discard"})
+	return a.actCommand(store.Restore, &cobra.Command{Short: "Undo a discard or an expiry"})
 }
 
 func (a *app) holdCommand() *cobra.Command {
@@ -47,7 +50,9 @@ func (a *app) releaseCommand() *cobra.Command {
 // actCommand completes a command that starts a job on the messages of a filter.
 func (a *app) actCommand(kind store.JobKind, cmd *cobra.Command) *cobra.Command {
 	cmd.Use = string(kind) + " [ID...]"
-	filters, job, by := addFilterFlags(cmd), addJobFlags(cmd, kind), actorFlag(cmd)
+	filters := addFilterFlags(cmd)
+	job := addJobFlags(cmd, kind)
+	note := noteFlag(cmd)
 	all := cmd.Flags().Bool("all", false, "act on every message in the --state")
 	dryRun := cmd.Flags().Bool("dry-run", false, "only count the messages")
 	cmd.RunE = a.withStore(func(ctx context.Context, s session, ids []string) error {
@@ -55,12 +60,17 @@ func (a *app) actCommand(kind store.JobKind, cmd *cobra.Command) *cobra.Command 
 		if err != nil {
 			return err
 		}
-		if !*dryRun && operate.CheckReach(filter, *all) != nil {
+		if !*dryRun && service.CheckReach(filter, *all) != nil {
 			return errors.New("give ids or a filter; to act on every message in a state, give both --all and --state")
 		}
-		request := store.JobRequest{Kind: kind, Filter: filter, Options: job.options, By: *by}
+		request := service.JobRequest{Kind: kind, Filter: filter, Options: job.options, All: *all, Note: *note}
 		if *dryRun {
 			return a.preview(ctx, s, request)
+		}
+		if kind == store.Replay {
+			// Any refusal is the job's to word.
+			preview, _ := s.Preview(ctx, request)
+			a.noticeOrder(preview)
 		}
 		jobs, err := s.CreateJobs(ctx, request)
 		return errors.Join(err, a.reportJobs(ctx, s, jobs, job.wait))
@@ -68,11 +78,39 @@ func (a *app) actCommand(kind store.JobKind, cmd *cobra.Command) *cobra.Command 
 	return cmd
 }
 
-func (a *app) preview(ctx context.Context, s session, request store.JobRequest) error {
+func (a *app) preview(ctx context.Context, s session, request service.JobRequest) error {
 	p, err := s.Preview(ctx, request)
 	if err != nil {
 		return err
 	}
 	a.noticeExpiry(request.Kind, request.Options, p.WithExpiry)
-	return a.print(p, "Would %s %d of %s.", request.Kind, p.Eligible, count(p.Matched, "matching message"))
+	a.noticeOrder(p)
+	return a.print(p, "Would %s %d of %s.%s", request.Kind, p.Eligible, count(p.Matched, "matching message"), destinationsOf(p.Destinations))
+}
+
+func (a *app) noticeOrder(p store.Preview) {
+	if p.OutOfOrder > 0 {
+		a.notice("%d of these messages have an earlier one of the same order that stays parked.", p.OutOfOrder)
+	}
+}
+
+// destinationsOf is a sentence to follow another, or nothing.
+func destinationsOf(destinations []store.Destination) string {
+	var parts []string
+	for _, d := range destinations {
+		where := "to " + cmp.Or(d.Queue, "the request queue")
+		switch {
+		case d.Problem == store.NotKnown:
+			where = "to their own homes, which the daemon works out"
+		case d.Problem == store.NotAllowed && d.Queue == "":
+			where = "with no destination"
+		case d.Problem == store.NotAllowed:
+			where += ", which is not in AllowedQueues"
+		}
+		parts = append(parts, fmt.Sprintf("%d %s", d.Messages, where))
+	}
+	if parts == nil {
+		return ""
+	}
+	return " Destinations: " + strings.Join(parts, "; ") + "."
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"boqd/internal/message/messagetest"
+	"boqd/internal/message/compose"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
 
@@ -31,7 +31,7 @@ func (c *console) during(work func(*store.Lease, store.Job) error, args ...strin
 func (c *console) settleAs(state store.MemberState) func(*store.Lease, store.Job) error {
 	return func(lease *store.Lease, job store.Job) error {
 		batch := store.ReplayBatch{JobID: job.ID, FirstID: 1, LastID: 1000}
-		require.NoError(c.t, lease.BeginBatch(c.t.Context(), batch, []store.Hash{{1}}))
+		require.NoError(c.t, lease.BeginBatch(c.t.Context(), batch, nil))
 		return lease.SettleBatch(c.t.Context(), batch, state)
 	}
 }
@@ -47,14 +47,14 @@ func TestNothingActsOnEverythingByAccident(t *testing.T) {
 	c.fails("message 9: not found", "replay", "1", "9")
 	c.fails("AllowedQueues", "replay", "1", "--to", "PAYROLL")
 	c.fails("above zero", "replay", "1", "--timeout", "-5s")
-	assert.Equal(t, "Would replay 2 of 2 matching messages.\n", c.ok("replay", "--state", "poison", "--dry-run"))
+	assert.Equal(t, "Would replay 2 of 2 matching messages. Destinations: 2 to the request queue.\n", c.ok("replay", "--state", "poison", "--dry-run"))
 	assert.Empty(t, jsonLines[store.Job](c, "jobs"))
 }
 
 func TestAReplayRecordsItsOptionsAndCanBeControlled(t *testing.T) {
 	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) {
 		c := newConsole(t, engine)
-		expiring := messagetest.Text("offer")
+		expiring := compose.Text("offer")
 		expiring.Descriptor.Expiry = 600
 		storetest.Park(t, c.store, c.queue, store.Poison, "kept failing", expiring)
 
@@ -124,7 +124,6 @@ func TestDiscardsAndHoldsCanBeUndone(t *testing.T) {
 	c := newConsole(t, storetest.SQLite)
 	c.park(store.Poison, "A-1", "A-2")
 	c.ok("discard", "--key", "A-1")
-	require.NoError(t, c.store.ApplyJob(t.Context(), 1))
 	assert.Equal(t, []string{"A-2"}, c.orders())
 	c.ok("restore", "--all", "--state", "discarded", "--wait")
 	assert.Equal(t, []string{"A-2", "A-1"}, c.orders())

@@ -16,6 +16,9 @@ func (a *app) auditCommand() *cobra.Command {
 		if e.Data.Fault != nil {
 			details += e.Data.Fault.Cause
 		}
+		for _, deleted := range e.Data.Deleted {
+			details += "; " + inline(deleted)
+		}
 		return []any{e.At, e.Queue, cmp.Or(e.Name, "boqd"), e.Type, details}
 	}}
 	events.addFlag(cmd)

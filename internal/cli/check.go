@@ -18,7 +18,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Use:   "check",
 		Short: "Test the database, the connection, the queues and every authority that boqd uses",
 		Long: "Test the database, the connection, the queues and every authority that boqd uses, and say how to mend what is wrong.\n" +
-			"It puts and takes no message. It exits non-zero if boqd could not work.",
+			"It puts and takes no message, and changes nothing in the database. It exits non-zero if boqd could not work.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			settings, err := a.mqSettings()

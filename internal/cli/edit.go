@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"boqd/internal/message"
+	"boqd/internal/service"
 	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
@@ -19,19 +20,21 @@ func (a *app) editCommand() *cobra.Command {
 		Short: "Replay a copy of a parked message with a new body",
 		Long: `Replay a copy of a parked message with a new body.
 
-The body is written in the message's own CCSID, behind its own headers. The original is kept as discarded, and the two are linked.`,
+The body is written in the message's own CCSID, behind its own headers. The original is kept as superseded: it can never be sent, and the two are linked.`,
 		Example: "  boqd edit 42 --body corrected.xml --wait",
 		Args:    oneArgument,
 	}
 	path := cmd.Flags().String("body", "", "read the new body, in UTF-8, from this `FILE`, or from stdin with -")
 	_ = cmd.MarkFlagRequired("body")
-	flags, by := addJobFlags(cmd, store.Replay), actorFlag(cmd)
+	flags := addJobFlags(cmd, store.Replay)
+	note := noteFlag(cmd)
+	allowMalformed := cmd.Flags().Bool("allow-malformed", false, "send it even if it breaks a body that was XML or JSON")
 	cmd.RunE = a.withID(func(ctx context.Context, s session, id int64) error {
 		body, err := a.readBody(ctx, *path)
 		if err != nil {
 			return err
 		}
-		job, copyID, err := s.EditAndReplay(ctx, id, body, flags.options, *by)
+		job, copyID, err := s.EditAndReplay(ctx, service.Edit{ID: id, Body: body, Options: flags.options, AllowMalformed: *allowMalformed, Note: *note})
 		if err != nil {
 			return err
 		}

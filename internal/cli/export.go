@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 
 	"boqd/internal/archive"
+	"boqd/internal/service"
 
 	"github.com/spf13/cobra"
 )
@@ -22,7 +24,8 @@ func (a *app) exportCommand() *cobra.Command {
 The formats dmpmqmsg and jsonl are lossless, and import reads them. They are not written to a terminal. csv holds metadata only.`,
 		Example: "  boqd export --state poison --format dmpmqmsg --output poison.txt",
 	}
-	flags, by := addFilterFlags(cmd), actorFlag(cmd)
+	flags := addFilterFlags(cmd)
+	note := noteFlag(cmd)
 	formatName := cmd.Flags().String("format", string(archive.JSONL), "the `FORMAT`: dmpmqmsg, jsonl or csv")
 	path := cmd.Flags().StringP("output", "o", "-", "write to this `FILE`, which only its owner can read and which appears only when it is whole")
 	cmd.RunE = a.withStore(func(ctx context.Context, s session, ids []string) error {
@@ -35,23 +38,30 @@ The formats dmpmqmsg and jsonl are lossless, and import reads them. They are not
 			return err
 		}
 		var total int
+		var incomplete error
 		export := func(w io.Writer) (err error) {
-			total, err = s.Export(ctx, w, format, filter, *by)
+			total, err = s.Export(ctx, w, format, filter, *note)
+			if errors.As(err, new(*service.IncompleteExport)) { // the rest are still worth having
+				incomplete = err
+				return nil
+			}
 			return err
 		}
 		if *path == "-" {
 			if err := a.checkNotTerminal(); err != nil && format.NeedsMessage() {
 				return err
 			}
-			return export(a.Stdout)
+			err := export(a.Stdout)
+			return cmp.Or(err, incomplete)
 		}
 		if err := writeWhole(*path, export); err != nil {
 			return err
 		}
-		return a.print(struct {
+		err = a.print(struct {
 			Messages int    `json:"messages"`
 			File     string `json:"file"`
 		}{total, *path}, "Exported %s to %s.", count(total, "message"), *path)
+		return cmp.Or(err, incomplete)
 	})
 	return cmd
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"boqd/internal/operate"
+	"boqd/internal/service"
 	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
@@ -23,7 +23,7 @@ type filterFlags struct {
 func addFilterFlags(cmd *cobra.Command) *filterFlags {
 	f := &filterFlags{values: url.Values{}}
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	for _, p := range operate.FilterParameters {
+	for _, p := range service.FilterParameters {
 		add := func(text string) error {
 			// An unset shell variable must not widen the filter.
 			if text == "" {
@@ -50,7 +50,7 @@ func (f *filterFlags) filter(s session, ids []string) (store.Filter, error) {
 		return store.Filter{}, errors.New("an id cannot be empty")
 	}
 	f.values["id"] = ids
-	filter, err := operate.ParseFilter(f.values)
+	filter, err := service.ParseFilter(f.values)
 	switch {
 	case err != nil:
 	case f.allQueues && filter.Queue != "":

@@ -22,7 +22,7 @@ func (a *app) reportJobs(ctx context.Context, s session, jobs []store.Job, follo
 		if job.Skipped > 0 {
 			a.notice("Job %d leaves out %s: in another job, handled already, or not yet confirmed.", job.ID, count(job.Skipped, "matching message"))
 		}
-		if status, err := s.Status(ctx, job.QueueID); err == nil && !job.Ended() && status.State == store.NoInstance {
+		if status, err := s.Status(ctx, job.FullName()); err == nil && !job.Ended() && status.State == store.NoInstance {
 			a.notice("No daemon is running for %s: job %d waits for boqd run.", job.FullName(), job.ID)
 		}
 		if follow {
@@ -30,7 +30,8 @@ func (a *app) reportJobs(ctx context.Context, s session, jobs []store.Job, follo
 			if err != nil {
 				return fmt.Errorf("stopped waiting for job %d, which goes on: %w", job.ID, err)
 			}
-			job, failures = followed, errors.Join(failures, shortfall(followed))
+			job = followed
+			failures = errors.Join(failures, shortfall(job))
 		}
 		if err := a.printJob(job); err != nil {
 			return err
@@ -50,8 +51,12 @@ func (a *app) noticeExpiry(kind store.JobKind, options store.JobOptions, message
 }
 
 func (a *app) printJob(j store.Job) error {
-	return a.print(j, "Job %d (%s, %s) is %s: %d of %d succeeded, %d failed, %d cancelled.",
-		j.ID, j.Kind, j.Queue, stateOf(j), j.Succeeded, j.Total, j.Failed, j.Cancelled)
+	returns := ""
+	if j.Kind == store.Replay && j.Succeeded > 0 {
+		returns = fmt.Sprintf(" Of those sent, %d came back and %d have not.", j.CameBack, j.NotBack)
+	}
+	return a.print(j, "Job %d (%s, %s) is %s: %d of %d succeeded, %d failed, %d cancelled.%s%s",
+		j.ID, j.Kind, j.Queue, stateOf(j), j.Succeeded, j.Total, j.Failed, j.Cancelled, destinationsOf(j.Destinations), returns)
 }
 
 func stateOf(j store.Job) string {
@@ -73,14 +78,11 @@ func (a *app) follow(ctx context.Context, s session, job store.Job) (store.Job, 
 		if !wait.For(ctx, pollInterval) {
 			return job, context.Cause(ctx)
 		}
-		// With no daemon left to do so, the job would otherwise never end or time out.
-		err := s.Coordinate(ctx)
-		if err == nil {
-			job, err = s.Job(ctx, job.ID)
-		}
+		followed, err := s.FollowJob(ctx, job.ID)
 		if err != nil {
 			return job, err
 		}
+		job = followed
 	}
 	return job, nil
 }
@@ -89,6 +91,8 @@ func shortfall(j store.Job) error {
 	switch {
 	case j.State == store.JobInDoubt:
 		return fmt.Errorf("job %d cannot tell whether %s went out: find out, then run boqd jobs resolve %[1]d", j.ID, count(j.InDoubt, "message"))
+	case j.Status == store.StatusRestored:
+		return fmt.Errorf("job %d may have sent more than this copy of the database knows: find out before you resume it, or cancel it", j.ID)
 	case j.State == store.JobIsPaused:
 		return fmt.Errorf("job %d is %s: run boqd jobs resume %[1]d, or cancel it", j.ID, stateOf(j))
 	case j.Succeeded < j.Total:

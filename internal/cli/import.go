@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"strings"
 
-	"boqd/internal/operate"
+	"boqd/internal/service"
 	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
@@ -20,51 +20,72 @@ func (a *app) importCommand() *cobra.Command {
 		Long: `Store the messages of a dmpmqmsg or JSON Lines file as dead letters. FILE may be - for stdin.
 
 A bad record is named with its line, the rest go on, and the command fails at the end.
-Running it again on the same file stores and replays only what is missing.`,
+A record that equals a stored message is skipped, so running it again, on the same file or a mended one, stores and replays only what is missing.
+It is the one command besides run that creates the database, and adds the configured queue to it.`,
 		Example: "  boqd import poison.txt --replay --wait",
 		Args:    oneArgument,
 	}
-	queue := cmd.Flags().String("queue", "", "import into this `QUEUE` instead of the configured one")
+	var in service.Import
+	cmd.Flags().StringVar(&in.Queue, "queue", "", "import into this `QUEUE` instead of the configured one")
+	cmd.Flags().BoolVar(&in.AllowDuplicates, "allow-duplicates", false, "also store the records that equal stored messages")
+	cmd.Flags().BoolVar(&in.AllowOtherQueues, "allow-other-queues", false, "also store the records that were exported from another queue")
 	replay := cmd.Flags().Bool("replay", false, "replay the messages once they are stored")
-	flags, by := addJobFlags(cmd, store.Replay), actorFlag(cmd)
-	cmd.RunE = a.withStore(func(ctx context.Context, s session, args []string) error {
+	flags := addJobFlags(cmd, store.Replay)
+	note := noteFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !*replay && flags.options != (store.JobOptions{}) {
 			return errors.New("flags that shape a replay need --replay")
 		}
-		imported, err := a.importFile(ctx, s, cmp.Or(*queue, s.ownQueue), args[0], *by)
+		ctx := cmd.Context()
+		file, err := a.openInput(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		job := imported.Job
-		if err := eachFailure(ctx, s, job, func(m store.Member) { a.notice("%s: %s", placeOf(m), m.Reason) }); err != nil {
-			return err
-		}
-		err = a.print(job, "Job %d imported %s into %s; %d there already, %d failed.",
-			job.ID, count(job.Succeeded, "message"), job.Queue, job.Skipped, job.Failed)
-		if err == nil && *replay {
-			var jobs []store.Job
-			if jobs, err = s.ReplayImported(ctx, imported, flags.options, *by); err == nil {
-				err = a.reportJobs(ctx, s, jobs, flags.wait)
+		defer file.Close()
+		in.File = file
+		in.Note = *note
+		return a.openSession(ctx, in.Queue == "", func(s session) error {
+			in.Queue = cmp.Or(in.Queue, s.ownQueue)
+			job, err := a.importFile(ctx, s, in)
+			if err == nil && *replay {
+				err = a.replayImported(ctx, s, job, flags, in.Note)
 			}
-		}
-		if job.Failed > 0 {
-			err = errors.Join(fmt.Errorf("%s could not be imported", count(job.Failed, "record")), err)
-		}
-		return err
-	})
+			if job.Failed > 0 {
+				err = errors.Join(fmt.Errorf("%s could not be imported", count(job.Failed, "record")), err)
+			}
+			return err
+		})
+	}
 	return cmd
 }
 
-func (a *app) importFile(ctx context.Context, s session, queue, path string, by store.Actor) (operate.Imported, error) {
-	input, err := a.openInput(ctx, path)
+func (a *app) importFile(ctx context.Context, s session, in service.Import) (store.Job, error) {
+	job, err := s.Import(ctx, in)
 	if err != nil {
-		return operate.Imported{}, err
+		return job, err
 	}
-	defer input.Close()
-	if file, isFile := input.(*os.File); isFile {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return s.Import(ctx, queue, file, by)
-		}
+	fromElsewhere := false
+	err = eachFailure(ctx, s, job, func(m store.Member) {
+		a.notice("%s: %s", placeOf(m), m.Reason)
+		fromElsewhere = fromElsewhere || strings.HasPrefix(m.Reason, service.ReasonOtherQueue)
+	})
+	if err != nil {
+		return job, err
 	}
-	return s.ImportStream(ctx, queue, input, by)
+	if fromElsewhere {
+		a.notice("Import those into their own queue with --queue, or into this one with --allow-other-queues.")
+	}
+	if job.Skipped > 0 {
+		a.notice("Skipped %s that boqd has already: --allow-duplicates stores them again.", count(job.Skipped, "record"))
+	}
+	return job, a.print(job, "Job %d imported %s into %s; %d there already, %d failed.",
+		job.ID, count(job.Succeeded, "message"), job.Queue, job.Skipped, job.Failed)
+}
+
+func (a *app) replayImported(ctx context.Context, s session, imported store.Job, flags *jobFlags, note string) error {
+	jobs, err := s.ReplayImported(ctx, imported, flags.options, note)
+	if err != nil {
+		return err
+	}
+	return a.reportJobs(ctx, s, jobs, flags.wait)
 }

@@ -29,10 +29,10 @@ func addJobFlags(cmd *cobra.Command, kind store.JobKind) *jobFlags {
 		return j
 	}
 	flags = pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.StringVar(&o.To, "to", "", "send to this `QUEUE`, the backout queue or one of AllowedQueues, instead of the request queue")
+	flags.StringVar(&o.To, "to", "", "send to this `QUEUE`, the backout queue or one that is allowed, instead of each message's home")
 	flags.IntVar(&o.Rate, "rate", 0, "send at most `N` messages a second")
-	flags.IntVar(&o.Trial, "trial", 0, "send `N` messages first, and pause the job if any comes back")
-	flags.Func("trial-wait", "watch the trial for this `DURATION` (default 1m)", setSeconds(&o.TrialWaitSeconds))
+	flags.IntVar(&o.Trial, "trial", 0, "send `N` messages first, and go on only once they have been read and have stayed away")
+	flags.Func("trial-wait", "how long, as a `DURATION`, the trial messages must stay away (default 1m)", setSeconds(&o.TrialWaitSeconds))
 	flags.BoolVar(&o.AllOrNone, "all-or-none", false, "send in one unit of work, of at most 1,000 messages")
 	flags.BoolVar(&o.NoExpiry, "no-expiry", false, "send without the expiry that was left at parking")
 	addSharedFlags(cmd, replaySection, flags)

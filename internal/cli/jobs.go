@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"boqd/internal/store"
 
@@ -14,11 +15,11 @@ func (a *app) jobsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "jobs",
 		Short: "List the jobs of every queue, newest first",
-		Long:  "List the jobs of every queue, newest first.\n\nJSON fields include id, kind, state, total, succeeded and failed.",
+		Long:  "List the jobs of every queue, newest first.\n\nJSON fields include id, kind, state, total, succeeded and failed; and for a replay destinations, came_back and not_back.",
 		Args:  cobra.NoArgs,
 	}
-	jobs := listing[store.Job]{header: "ID QUEUE KIND STATE TOTAL SUCCEEDED FAILED CREATED BY", cells: func(j store.Job) []any {
-		return []any{j.ID, j.Queue, j.Kind, stateOf(j), j.Total, j.Succeeded, j.Failed, j.CreatedAt, j.Name}
+	jobs := listing[store.Job]{header: "ID QUEUE KIND STATE TOTAL SUCCEEDED FAILED CAME-BACK CREATED BY", cells: func(j store.Job) []any {
+		return []any{j.ID, j.Queue, j.Kind, stateOf(j), j.Total, j.Succeeded, j.Failed, j.CameBack, j.CreatedAt, j.Name}
 	}}
 	jobs.addFlag(cmd)
 	cmd.RunE = a.withStore(func(ctx context.Context, s session, _ []string) error {
@@ -35,11 +36,11 @@ func (a *app) jobsCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) jobControlCommand(name, short string, control func(session, context.Context, int64, store.Actor) error) *cobra.Command {
+func (a *app) jobControlCommand(name, short string, control func(session, context.Context, int64, string) error) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " JOB", Short: short, Args: oneArgument}
-	by := actorFlag(cmd)
+	note := noteFlag(cmd)
 	cmd.RunE = a.withID(func(ctx context.Context, s session, id int64) error {
-		if err := control(s, ctx, id, *by); err != nil {
+		if err := control(s, ctx, id, *note); err != nil {
 			return err
 		}
 		job, err := s.Job(ctx, id)
@@ -54,11 +55,11 @@ func (a *app) jobControlCommand(name, short string, control func(session, contex
 func (a *app) jobResolveCommand() *cobra.Command {
 	var sent, notSent bool
 	cmd := a.jobControlCommand("resolve", "Say whether a job's in-doubt messages reached their queue",
-		func(s session, ctx context.Context, id int64, by store.Actor) error {
+		func(s session, ctx context.Context, id int64, note string) error {
 			if sent == notSent {
 				return errors.New("give either --sent or --not-sent")
 			}
-			return s.ResolveJob(ctx, id, sent, by)
+			return s.ResolveJob(ctx, id, sent, note)
 		})
 	cmd.Flags().BoolVar(&sent, "sent", false, "they arrived: mark them as replayed")
 	cmd.Flags().BoolVar(&notSent, "not-sent", false, "they did not: leave them parked, to be replayed again")
@@ -88,6 +89,9 @@ func (a *app) jobShowCommand() *cobra.Command {
 			table := newTable(a.Stdout)
 			fmt.Fprintln(table, "Job")
 			writeFields(table, job)
+			if len(job.Destinations) > 0 {
+				fmt.Fprintf(table, "\n%s\n", printable(strings.TrimSpace(destinationsOf(job.Destinations))))
+			}
 			if len(failures) > 0 {
 				fmt.Fprintln(table, "\nFailures")
 			}
@@ -102,7 +106,7 @@ func (a *app) jobShowCommand() *cobra.Command {
 func eachFailure(ctx context.Context, s session, job store.Job, visit func(store.Member)) error {
 	for _, state := range []store.MemberState{store.InDoubt, store.Failed} {
 		for after, more := int64(0), true; more; {
-			members, err := s.Members(ctx, job, state, after, store.MaxUnitOfWork)
+			members, err := s.Members(ctx, job.ID, state, after, store.MaxUnitOfWork)
 			if err != nil {
 				return err
 			}

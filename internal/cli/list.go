@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"boqd/internal/message"
 	"boqd/internal/store"
@@ -13,12 +14,12 @@ import (
 func (a *app) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list [ID...]",
-		Short: "List parked or waiting messages, newest first",
-		Long: `List parked or waiting messages, newest first.
+		Short: "List messages, newest first",
+		Long: `List messages, newest first.
 
-Without --state it lists poison messages and dead letters; with ids, --key or --search, messages in every parked state.
-A waiting line stands for a key whose message is still on the backout queue, so it has no id.
-JSON fields include id, key, state, attempts, reason, size and sha256 (of the data as it was taken).`,
+Without --state it lists poison messages and dead letters; with --key, --search or --job, messages in every parked state.
+boqd trace also finds those that were never parked.
+JSON fields include id, key, state, attempts, reason, next_attempt_at, size and sha256 (of the data as it was taken).`,
 		Example: "  boqd list --state poison --since 2h\n  boqd list --search A-1001 --json",
 	}
 	flags, paging := addFilterFlags(cmd), store.Paging{}
@@ -41,11 +42,11 @@ JSON fields include id, key, state, attempts, reason, size and sha256 (of the da
 }
 
 func rowCells(r store.Row) []any {
-	var id any = r.ID
-	since := r.ParkedAt
-	if r.State == store.Waiting {
-		id, since = "-", r.FirstSeenAt
+	reason := cmp.Or(r.Reason, "-")
+	if !r.NextAttemptAt.IsZero() {
+		reason += ": next attempt at " + r.NextAttemptAt.Format(time.RFC3339)
 	}
 	const keyWidth = 64 // of a hash, which --key takes whole
-	return []any{id, r.Queue, r.State, since, r.Attempts, r.Size, cmp.Or(r.OrderNumber, "-"), cmp.Or(message.Printable(r.Key, keyWidth), "-"), r.Reason}
+	key := cmp.Or(message.Printable(r.Key, keyWidth), "-")
+	return []any{r.ID, r.Queue, r.State, cmp.Or(r.ParkedAt, r.FirstSeenAt), r.Attempts, r.Size, cmp.Or(r.OrderNumber, "-"), key, reason}
 }

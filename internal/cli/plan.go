@@ -15,8 +15,8 @@ import (
 
 	"boqd/internal/archive"
 	"boqd/internal/message"
-	"boqd/internal/operate"
 	"boqd/internal/reprocess"
+	"boqd/internal/service"
 	"boqd/internal/store"
 )
 
@@ -78,7 +78,7 @@ func (a *app) planFile(path string, attempts int, ccsid int32) (plan reprocess.P
 	if err != nil {
 		return plan, err
 	}
-	describer, err := operate.Profile(settings).Describer(a.keys)
+	describer, err := service.Profile(settings).Describer(a.keys)
 	if err != nil {
 		return plan, err
 	}
@@ -88,8 +88,8 @@ func (a *app) planFile(path string, attempts int, ccsid int32) (plan reprocess.P
 	}
 	defer file.Close()
 	add := func(m message.Message) {
-		c := reprocess.Case{Description: describer.Describe(m), Now: time.Now(), Attempts: attempts}
-		plan.Add(reprocess.Decide(&settings, c), c.KeyText)
+		described := describer.Describe(m)
+		plan.Add(reprocess.DecideOffline(&settings, described, attempts), described.KeyText)
 	}
 	start, err := io.ReadAll(io.LimitReader(file, message.MaxSize+1))
 	if err != nil {

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
+	"boqd/internal/message/compose"
 	"boqd/internal/mq/ibm"
-	"boqd/internal/operate"
+	"boqd/internal/service"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
 
@@ -37,7 +37,7 @@ func TestListKeepsToTheConfiguredQueue(t *testing.T) {
 		assert.Empty(t, c.orders("--state", "waiting"))
 		c.fails("queue C.BOQ: not found", "list", "--queue", "C.BOQ")
 		c.fails("either --queue or --all-queues", "list", "--queue", "B.BOQ", "--all-queues")
-		assert.Regexp(t, `(?m)^A.BOQ@QM1 +no-instance +0 +- +2 +1 `, c.ok("status"))
+		assert.Regexp(t, `(?m)^A.BOQ@QM1 +no-instance +0 +0 +- +2 +1 `, c.ok("status"))
 	})
 }
 
@@ -59,9 +59,9 @@ func TestOnlyTablesHaveADefaultLimit(t *testing.T) {
 func TestOnlyRawOutputHoldsControlSequences(t *testing.T) {
 	c := newConsole(t, storetest.SQLite)
 	const controls = "\x1b[2J\u009b1m\u202e\a\x7f"
-	m := messagetest.WithRFH2(messagetest.Text("first\r\nsecond"+controls), messagetest.LittleEndian, 1208,
+	m := compose.WithRFH2(compose.Text("first\r\nsecond"+controls), compose.LittleEndian, 1208,
 		message.Property{Name: "tenant", Value: "sur" + controls})
-	m = messagetest.WithDLH(m, messagetest.LittleEndian, 1208, message.DLH{Reason: 2053, DestQName: "A.REQ" + controls})
+	m = compose.WithDLH(m, compose.LittleEndian, 1208, message.DLH{Reason: 2053, DestQName: "A.REQ" + controls})
 	m.Descriptor.PutApplName = "shop" + controls
 	storetest.Park(t, c.store, c.queue, store.Poison, "kept failing", m)
 
@@ -72,7 +72,7 @@ func TestOnlyRawOutputHoldsControlSequences(t *testing.T) {
 	for _, output := range []string{shown, c.ok("show", "1", "--json"), c.ok("list"), c.run("show", controls).stderr} {
 		assert.False(t, strings.ContainsAny(output, "\x1b\u009b\u202e\a\x7f\r"), "%q", output)
 	}
-	assert.Equal(t, "first\r\nsecond"+controls, jsonLines[operate.Detail](c, "show", "1")[0].Body.Text)
+	assert.Equal(t, "first\r\nsecond"+controls, jsonLines[service.Detail](c, "show", "1")[0].Body.Text)
 	assert.Equal(t, string(m.Data), c.ok("show", "1", "--raw"))
 }
 
@@ -82,7 +82,7 @@ func TestAnErrorIsOneLineOnStderr(t *testing.T) {
 		"message 7: not found":  {"show", "7"},
 		"boqd show ID":          {"show"},
 		"unknown flag: --stat":  {"list", "--stat", "poison"},
-		`unknown state "gone"`:  {"list", "--state", "gone"},
+		`unknown state "lost"`:  {"list", "--state", "lost"},
 		"absent.yaml":           {"config", "--config", "absent.yaml"},
 		`unknown command "sho"`: {"jobs", "sho"},
 	} {

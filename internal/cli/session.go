@@ -6,49 +6,60 @@ import (
 	"os"
 	"os/user"
 
-	"boqd/internal/operate"
-	"boqd/internal/store"
+	"boqd/internal/service"
 
 	"github.com/spf13/cobra"
 )
 
 // session is the open database of an operator's command.
 type session struct {
-	operate.Operator
+	*service.Session
 	ownQueue string // the configured one, as QUEUE@QMGR
 }
 
-// withStore makes a RunE that opens the configured database around run.
-func (a *app) withStore(run func(ctx context.Context, s session, args []string) error) func(*cobra.Command, []string) error {
+type command func(ctx context.Context, s session, args []string) error
+
+// withStore makes a RunE that opens the configured database around run. It creates no database and registers no queue,
+// so that a mistake in the settings gives an error and not an empty list.
+func (a *app) withStore(run command) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		settings, err := a.settings()
-		if err != nil {
-			return err
-		}
-		if err := settings.CheckStorage(); err != nil {
-			return err
-		}
-		db, err := store.Open(settings.DatabaseURL.Reveal())
-		if err != nil {
-			return err
-		}
-		defer db.Close()
-		ctx := cmd.Context()
-		if err := db.Migrate(ctx); err != nil {
-			return err
-		}
-		queue, err := db.Register(ctx, settings.QueueManagerName, settings.BackoutQueueName, operate.Profile(settings), false)
-		if err != nil {
-			return err
-		}
-		return run(ctx, session{operate.Operator{Store: db, Keys: a.keys}, queue.FullName()}, args)
+		return a.openSession(cmd.Context(), false, func(s session) error { return run(cmd.Context(), s, args) })
 	}
+}
+
+// openSession, given register, adds the configured queue to the database, and creates that if need be.
+func (a *app) openSession(ctx context.Context, register bool, run func(session) error) error {
+	settings, err := a.settings()
+	if err != nil {
+		return err
+	}
+	if err := settings.CheckStorage(); err != nil {
+		return err
+	}
+	svc, err := service.Open(ctx, settings, register, a.keys, a.logger())
+	if err != nil {
+		return err
+	}
+	defer svc.Close()
+	// Whoever has the database's credentials can do anything to it.
+	operator, err := svc.For(ctx, service.Principal{Name: userName(), IsOperator: true})
+	if err != nil {
+		return err
+	}
+	return run(session{operator, settings.FullQueueName()})
+}
+
+func userName() string {
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return fmt.Sprintf("uid %d", os.Getuid()) // a container's user often has no name
 }
 
 // withID is withStore for a command whose one argument is an id.
 func (a *app) withID(run func(ctx context.Context, s session, id int64) error) func(*cobra.Command, []string) error {
 	return a.withStore(func(ctx context.Context, s session, args []string) error {
-		id, err := operate.ParseID(args[0])
+		id, err := service.ParseID(args[0])
 		if err != nil {
 			return err
 		}
@@ -56,14 +67,8 @@ func (a *app) withID(run func(ctx context.Context, s session, id int64) error) f
 	})
 }
 
-// actorFlag adds --note, and returns the operating system's user with that note.
-func actorFlag(cmd *cobra.Command) *store.Actor {
-	by := &store.Actor{Name: fmt.Sprintf("uid %d", os.Getuid())} // a container's user often has no name
-	if current, err := user.Current(); err == nil {
-		by.Name = current.Username
-	}
-	cmd.Flags().StringVar(&by.Note, "note", "", "say why, as `TEXT` for the audit log")
-	return by
+func noteFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("note", "", "say why, as `TEXT` for the audit log")
 }
 
 // oneArgument is cobra.ExactArgs(1), with an error that shows what is wanted.

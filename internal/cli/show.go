@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"boqd/internal/operate"
+	"boqd/internal/service"
 
 	"github.com/spf13/cobra"
 )
@@ -14,8 +14,8 @@ import (
 func (a *app) showCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show ID",
-		Short: "Show one parked message",
-		Long: `Show one parked message: its facts, history, descriptor, headers, properties and the first 256 KiB of its body.
+		Short: "Show one message",
+		Long: `Show one message: its facts and history and, if it has been parked, its descriptor, headers, properties and the first 256 KiB of its body.
 
 Control characters are replaced, or escaped with --json. Only --raw keeps them, so it does not write to a terminal.`,
 		Example: "  boqd show 42\n  boqd show 42 --raw > message.bin",
@@ -42,20 +42,21 @@ func (a *app) showRaw(ctx context.Context, s session, id int64) error {
 	if err := a.checkNotTerminal(); err != nil {
 		return err
 	}
-	m, err := s.Message(ctx, id)
+	m, err := s.Data(ctx, id)
 	if err == nil {
 		_, err = a.Stdout.Write(m.Data)
 	}
 	return err
 }
 
-func writeDetail(w io.Writer, d operate.Detail) error {
+func writeDetail(w io.Writer, d service.Detail) error {
 	table := newTable(w)
 	fmt.Fprintln(table, "Message")
 	writeFields(table, d.Row)
 	fmt.Fprintln(table, "\nHistory")
-	for _, step := range d.History {
-		writeCells(table, "", step.At, step.Kind, inline(step, "at", "kind"))
+	writeSteps(table, d.History)
+	if !d.HasData {
+		return table.Flush()
 	}
 	fmt.Fprintln(table, "\nDescriptor")
 	writeFields(table, d.Descriptor)

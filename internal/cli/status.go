@@ -14,25 +14,28 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Show the state of every queue in the database",
 		Args:  cobra.NoArgs,
-		RunE: a.withStore(func(ctx context.Context, s session, _ []string) error {
-			queues, err := s.Overview(ctx)
-			if err != nil {
-				return err
-			}
-			err = printTable(a, queues, "QUEUE STATE DEPTH OLDEST POISON DEAD-LETTER LAST-PASS NEXT-PASS", func(q store.QueueStatus) []any {
-				return []any{q.FullName(), q.State, q.LastPass.Depth, q.LastPass.OldestWaiting, q.Poison, q.DeadLetter, q.LastPass.At, q.NextPassAt}
-			})
-			if err != nil || a.json {
-				return err
-			}
-			for _, q := range queues {
-				for _, warning := range warnings(q) {
-					writeCells(a.Stdout, q.FullName()+": "+warning)
-				}
-			}
-			return nil
-		}),
+		RunE:  a.withStore(func(ctx context.Context, s session, _ []string) error { return a.printStatus(ctx, s) }),
 	}
+}
+
+func (a *app) printStatus(ctx context.Context, s session) error {
+	queues, err := s.Overview(ctx)
+	if err != nil {
+		return err
+	}
+	err = printTable(a, queues, "QUEUE STATE DEPTH WAITING OLDEST POISON DEAD-LETTER EXPIRED LAST-PASS NEXT-PASS", func(q store.QueueStatus) []any {
+		pass := q.LastPass
+		return []any{q.FullName(), q.State, pass.Depth, pass.Waiting, pass.OldestWaiting, q.Poison, q.DeadLetter, q.Expired, pass.At, q.NextPassAt}
+	})
+	if err != nil || a.json {
+		return err
+	}
+	for _, q := range queues {
+		for _, warning := range warnings(q) {
+			writeCells(a.Stdout, q.FullName()+": "+warning)
+		}
+	}
+	return nil
 }
 
 func warnings(q store.QueueStatus) (lines []string) {
@@ -47,6 +50,12 @@ func warnings(q store.QueueStatus) (lines []string) {
 	}
 	if q.Guard.State == store.GuardHolding {
 		lines = append(lines, fmt.Sprintf("The outage guard is holding retries back: %d of %d came back.", q.Guard.Returned, q.Guard.Sample))
+	}
+	if hidden := q.LastPass.Hidden; hidden > 0 {
+		lines = append(lines, fmt.Sprintf("The depth counts %s that the last pass could not see: most likely puts that a consumer has not committed.", count(hidden, "message")))
+	}
+	if unseen := q.LastPass.Unseen; unseen > 0 {
+		lines = append(lines, fmt.Sprintf("The depth counts %s that the last pass did not reach.", count(unseen, "message")))
 	}
 	if q.Expiring > 0 {
 		lines = append(lines, fmt.Sprintf("%s will expire within a week.", count(q.Expiring, "unhandled message")))

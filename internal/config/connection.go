@@ -110,16 +110,26 @@ func (s *Settings) validateQueues() error {
 	if err := objectName("BackoutQueueName", s.BackoutQueueName, maxObjectName); err != nil {
 		return err
 	}
-	if s.QueueName == "" {
-		if stem, ok := strings.CutSuffix(s.BackoutQueueName, ".BOQ"); !ok || stem == "" {
-			return fmt.Errorf("QueueName is required, since BackoutQueueName %s is not of the form X.BOQ", s.BackoutQueueName)
-		}
-	} else if err := cmp.Or(objectName("QueueName", s.QueueName, maxObjectName), s.validateTarget("QueueName", s.QueueName)); err != nil {
-		return err
+	if s.Routes().NoRequestQueue && len(s.AllowedQueues) == 0 {
+		return fmt.Errorf("QueueName is required, since BackoutQueueName %s is not of the form X.BOQ; a dead-letter queue needs AllowedQueues instead", s.BackoutQueueName)
 	}
-	return each("AllowedQueues", s.AllowedQueues, func(name string, queue *string) error {
-		return s.validateTarget(name, *queue)
-	})
+	if s.QueueName != "" {
+		if err := cmp.Or(objectName("QueueName", s.QueueName, maxObjectName), s.validateTarget("QueueName", s.QueueName)); err != nil {
+			return err
+		}
+	}
+	return each("AllowedQueues", s.AllowedQueues, s.validateAllowedQueue)
+}
+
+func (s *Settings) validateAllowedQueue(setting string, pattern *string) error {
+	if !strings.Contains(*pattern, "*") {
+		return s.validateTarget(setting, *pattern)
+	}
+	// A pattern is sound if it gives a name when each * is filled in.
+	if s.validateTarget(setting, strings.ReplaceAll(*pattern, "*", "_")) != nil {
+		return fmt.Errorf("%s: %.80q is not a pattern of MQ names, as APP.* and APP.*@QM2 are", setting, *pattern)
+	}
+	return nil
 }
 
 // validateTarget checks a QUEUE or QUEUE@QMGR that messages are sent to.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
@@ -70,6 +71,27 @@ type OIDC struct {
 	RoleClaim    string
 	Operators    []string // values of RoleClaim
 	Viewers      []string
+}
+
+// HasLogin reports whether any way to sign in is set.
+func (d Dashboard) HasLogin() bool {
+	return d.Password != "" || len(d.Users) > 0 || len(d.Tokens) > 0 || d.OIDC.Issuer != ""
+}
+
+// IsOpen reports whether the dashboard serves without a login, which it does only for the machine that it runs on.
+func (d Dashboard) IsOpen() bool {
+	public, err := url.Parse(d.PublicURL)
+	if err != nil || d.HasLogin() || len(d.TrustedProxies) > 0 {
+		return false
+	}
+	return IsLoopback(d.Listen) && (public.Host == "" || IsLoopback(public.Host))
+}
+
+// IsLoopback reports whether a host, with or without a port, is this machine's own.
+func IsLoopback(address string) bool {
+	host := (&url.URL{Host: address}).Hostname()
+	ip, _ := netip.ParseAddr(host) // A name gives the zero address, which is not loopback.
+	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
 // ProxyRanges returns TrustedProxies as ranges.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 )
@@ -166,7 +167,7 @@ Rules: [{Name: r, When: attempts > 1, Action: RETRY, RetryCount: "0", Queue: $de
 	assert.Equal(t, "ANY_TLS12_OR_HIGHER", settings.TLS.CipherSpec)
 	rule := settings.Rules[0]
 	assert.NotNil(t, rule.Condition)
-	assert.Equal(t, Rule{Name: "r", When: "attempts > 1", Action: ActionRetry, RetryCount: new(0), Queue: DestinationQueue, Condition: rule.Condition}, rule)
+	assert.Equal(t, Rule{Name: "r", When: "attempts > 1", Action: ActionRetry, RetryCount: new(0), Queue: "$DESTQ", Condition: rule.Condition}, rule)
 	assert.NoError(t, settings.Validate(), "completed settings stay valid")
 }
 

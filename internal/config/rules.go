@@ -9,6 +9,7 @@ import (
 
 	"boqd/internal/expression"
 	"boqd/internal/key"
+	"boqd/internal/route"
 )
 
 func (s *Settings) validateKeyStrategy() error {
@@ -84,8 +85,8 @@ func (s *Settings) validateRuleQueue(rule *Rule) error {
 		return s.validateTarget("Queue", rule.Queue)
 	}
 	rule.Queue = strings.ToUpper(rule.Queue)
-	if rule.Queue != DestinationQueue && rule.Queue != ReplyQueue {
-		return fmt.Errorf("its Queue must be a queue, %s or %s, not %q", DestinationQueue, ReplyQueue, rule.Queue)
+	if rule.Queue != route.DeadLetterDestination && rule.Queue != route.ReplyQueue {
+		return fmt.Errorf("its Queue must be a queue, %s or %s, not %q", route.DeadLetterDestination, route.ReplyQueue, rule.Queue)
 	}
 	if len(s.AllowedQueues) == 0 {
 		return errors.New("AllowedQueues is required with Queue " + rule.Queue + ", or a message could send itself anywhere")

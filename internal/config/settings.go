@@ -25,8 +25,8 @@ type Settings struct {
 	RetryCount                         int
 	SleepDurationBetweenRetries        int // seconds
 	OlderEntriesExpirationDays         int
-	OlderPoisonMessagesExpirationDays  int
-	OlderDeadLetterQueueExpirationDays int
+	OlderPoisonMessagesExpirationDays  *int // nil keeps what expires, and a number deletes it
+	OlderDeadLetterQueueExpirationDays *int
 	BrowseBatchSize                    int
 	UseKeyAsIt                         bool
 
@@ -37,7 +37,7 @@ type Settings struct {
 	MaxQueueFillPercent  int
 	MessageKeyStrategy   []string
 	MessageKeyExpression string
-	AllowedQueues        []string // each QUEUE or QUEUE@QMGR
+	AllowedQueues        []string // each QUEUE or QUEUE@QMGR, in which * stands for any text
 	RetryDelays          []time.Duration
 	MaxRetriesPerSecond  int // 0 is no limit
 	Rules                []Rule
@@ -59,12 +59,6 @@ const (
 	ActionDiscard = "discard"
 )
 
-// The values of Rule.Queue that stand for a queue named by the message.
-const (
-	DestinationQueue = "$DESTQ"
-	ReplyQueue       = "$REPLYQ"
-)
-
 // Rule decides what happens to the messages that its condition matches.
 type Rule struct {
 	Name                 string
@@ -72,7 +66,7 @@ type Rule struct {
 	Action               string
 	RetryCount           *int
 	RetryDelays          []time.Duration
-	Queue                string // QUEUE, QUEUE@QMGR, DestinationQueue or ReplyQueue
+	Queue                string // QUEUE, QUEUE@QMGR, route.DeadLetterDestination or route.ReplyQueue
 	KeepDeadLetterHeader bool
 
 	// Condition is When, compiled by Validate. Nil matches every message.
@@ -119,18 +113,16 @@ func Defaults() Settings {
 
 func defaults(environ []string) Settings {
 	return Settings{
-		RetryCount:                         3,
-		OlderEntriesExpirationDays:         1,
-		OlderPoisonMessagesExpirationDays:  30,
-		OlderDeadLetterQueueExpirationDays: 30,
-		BrowseBatchSize:                    100,
-		DatabaseURL:                        defaultDatabaseURL(environ),
-		Schedule:                           mustParseSchedule("@every 1m"),
-		ExpirySchedule:                     mustParseSchedule("0 3 * * *"),
-		MaxBatchBytes:                      20_000_000,
-		MaxQueueFillPercent:                80,
-		MessageKeyStrategy:                 []string{"business-event"},
-		OutageGuard:                        OutageGuard{MinSample: 50, Probes: 5, MaxHold: 2 * time.Hour},
+		RetryCount:                 3,
+		OlderEntriesExpirationDays: 1,
+		BrowseBatchSize:            100,
+		DatabaseURL:                defaultDatabaseURL(environ),
+		Schedule:                   mustParseSchedule("@every 1m"),
+		ExpirySchedule:             mustParseSchedule("0 3 * * *"),
+		MaxBatchBytes:              20_000_000,
+		MaxQueueFillPercent:        80,
+		MessageKeyStrategy:         []string{"business-event", "body"},
+		OutageGuard:                OutageGuard{MinSample: 5, Probes: 5, MaxHold: 2 * time.Hour},
 		Dashboard: Dashboard{
 			Listen:          "127.0.0.1:8080",
 			SessionLifetime: 12 * time.Hour,

@@ -40,8 +40,8 @@ func (s *Settings) validateNumbers() error {
 		inRange("RetryCount", s.RetryCount, 0, math.MaxInt32),
 		inRange("SleepDurationBetweenRetries", s.SleepDurationBetweenRetries, 0, math.MaxInt32),
 		inRange("OlderEntriesExpirationDays", s.OlderEntriesExpirationDays, 0, maxDays),
-		inRange("OlderPoisonMessagesExpirationDays", s.OlderPoisonMessagesExpirationDays, 0, maxDays),
-		inRange("OlderDeadLetterQueueExpirationDays", s.OlderDeadLetterQueueExpirationDays, 0, maxDays),
+		validateRetention("OlderPoisonMessagesExpirationDays", s.OlderPoisonMessagesExpirationDays),
+		validateRetention("OlderDeadLetterQueueExpirationDays", s.OlderDeadLetterQueueExpirationDays),
 		inRange("BrowseBatchSize", s.BrowseBatchSize, 1, math.MaxInt32),
 		inRange("MaxBatchBytes", s.MaxBatchBytes, 1, math.MaxInt32),
 		inRange("MaxQueueFillPercent", s.MaxQueueFillPercent, 1, 100),
@@ -51,6 +51,13 @@ func (s *Settings) validateNumbers() error {
 		inRange("OutageGuard.Probes", s.OutageGuard.Probes, 1, math.MaxInt32),
 		inRange("OutageGuard.MaxHold", s.OutageGuard.MaxHold, time.Second, maxDuration),
 	)
+}
+
+func validateRetention(name string, days *int) error {
+	if days == nil {
+		return nil
+	}
+	return inRange(name, *days, 0, maxDays)
 }
 
 func validateDelays(delays []time.Duration) error {

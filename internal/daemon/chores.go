@@ -3,11 +3,9 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"time"
 
-	"boqd/internal/reprocess"
 	"boqd/internal/store"
 	"boqd/internal/wait"
 	"boqd/internal/webhook"
@@ -19,7 +17,7 @@ const coordinateInterval = time.Second
 // Their errors are the database's, which the worker's loop reports.
 func (d *Daemon) startChores(ctx context.Context, running *sync.WaitGroup) {
 	d.startReporting(ctx, running)
-	running.Go(func() { wait.Every(ctx, reprocess.PollInterval, func() { _ = d.applyJobs(ctx) }) })
+	running.Go(func() { d.rehome(ctx) })
 	running.Go(func() { d.expireOnSchedule(ctx) })
 	running.Go(func() { webhook.Run(ctx, d.store, d.worker.QueueID, d.Settings.Webhooks, d.dashboardURL(), d.Logger) })
 }
@@ -45,20 +43,16 @@ func (d *Daemon) keepHeartbeat(ctx context.Context) {
 
 func (d *Daemon) heartbeat(ctx context.Context) error {
 	return d.store.Heartbeat(ctx, d.worker.QueueID, store.Instance{
-		ID: d.worker.Instance, NextPassAt: d.Settings.Schedule.Next(time.Now()),
+		ID: d.worker.Instance, OpenDashboard: d.Settings.Dashboard.IsOpen(), NextPassAt: d.Settings.Schedule.Next(time.Now()),
 		Fault: cmp.Or(d.health.fault(partCalls), d.health.fault(partConnection), d.health.fault(partDatabase)),
 	})
 }
 
-// applyJobs runs the queue's discards, and any hold, release or restore whose command did not finish it.
-func (d *Daemon) applyJobs(ctx context.Context) error {
-	jobs, err := d.store.LiveJobs(ctx)
-	for _, job := range jobs {
-		if job.QueueID == d.worker.QueueID && job.State == store.Running && job.Kind != store.Replay && job.Kind != store.Import {
-			err = errors.Join(err, d.store.ApplyJob(ctx, job.ID))
-		}
+// rehome brings the destinations that previews show up to date. Replays do not wait for it.
+func (d *Daemon) rehome(ctx context.Context) {
+	for d.store.Rehome(ctx, d.worker.QueueID) != nil && wait.For(ctx, time.Minute) {
+		d.Logger.Warn("the destinations of parked messages could not be worked out; trying again")
 	}
-	return err
 }
 
 // expireOnSchedule looks often, rather than sleeping until the hour, so that it makes up a missed night.
@@ -82,8 +76,8 @@ func (d *Daemon) expireIfDue(ctx context.Context) error {
 		return nil
 	}
 	expired, err := d.store.Expire(ctx, q.QueueID)
-	if expired != (store.Expired{}) {
-		d.Logger.Info("expired", "entries", expired.Entries, "messages", expired.Messages)
+	if expired != (store.Expiry{}) {
+		d.Logger.Info("expired", "entries", expired.Entries, "expired", expired.Expired, "deleted", expired.Deleted)
 	}
 	return err
 }

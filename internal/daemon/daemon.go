@@ -19,8 +19,8 @@ import (
 	"boqd/internal/metrics"
 	"boqd/internal/mq"
 	"boqd/internal/mq/mqi"
-	"boqd/internal/operate"
 	"boqd/internal/reprocess"
+	"boqd/internal/service"
 	"boqd/internal/store"
 	"boqd/internal/wait"
 	"boqd/internal/webhook"
@@ -54,7 +54,7 @@ type Daemon struct {
 func New(options Options) (*Daemon, error) {
 	d := &Daemon{Options: options}
 	settings := &d.Settings
-	describer, err := operate.Profile(*settings).Describer(options.Keys)
+	describer, err := service.Profile(*settings).Describer(options.Keys)
 	if err != nil {
 		return nil, err
 	}
@@ -131,10 +131,10 @@ func (d *Daemon) withinGrace(ctx context.Context, work func() error) error {
 
 // prepareDatabase migrates, and publishes this queue's settings.
 func (d *Daemon) prepareDatabase(ctx context.Context) error {
-	if err := d.store.Migrate(ctx); err != nil {
+	if err := d.store.Migrate(ctx, d.Logger); err != nil {
 		return err
 	}
-	q, err := d.store.Register(ctx, d.Settings.QueueManagerName, d.Settings.BackoutQueueName, operate.Profile(d.Settings), true)
+	q, err := d.store.Register(ctx, d.Settings.QueueManagerName, d.Settings.BackoutQueueName, service.Profile(d.Settings), true)
 	if err != nil {
 		return fmt.Errorf("register queue: %w", err)
 	}
@@ -151,7 +151,8 @@ func (d *Daemon) awaitDatabase(ctx context.Context) bool {
 		if ctx.Err() != nil {
 			break
 		}
-		if d.health.report(partDatabase, reprocess.FaultOf(err)); err == nil {
+		d.health.report(partDatabase, fault.Of(err))
+		if err == nil {
 			d.health.prepared.Store(true)
 			return true
 		}

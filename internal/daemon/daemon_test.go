@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"boqd/internal/config"
-	"boqd/internal/message/messagetest"
+	"boqd/internal/message/compose"
 	"boqd/internal/mq/sim"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
@@ -90,7 +90,7 @@ func TestRatesAreKept(t *testing.T) {
 		db := s.store()
 		queue := storetest.Queue(t, db, boq)
 		for range 30 {
-			storetest.Park(t, db, queue, store.Poison, "test", messagetest.Text("parked"))
+			storetest.Park(t, db, queue, store.Poison, "test", compose.Text("parked"))
 		}
 		jobs, err := db.CreateJobs(t.Context(), store.JobRequest{Kind: store.Replay, Options: store.JobOptions{Rate: 5}})
 		require.NoError(t, err)
@@ -121,9 +121,10 @@ func TestExpiryRunsAtItsHourAndMakesUpAMissedNight(t *testing.T) {
 		var err error
 		s.settings.ExpirySchedule, err = config.ParseSchedule("CRON_TZ=UTC 3 0 * * *")
 		require.NoError(t, err)
-		s.settings.OlderDeadLetterQueueExpirationDays = 1
+		s.settings.OlderDeadLetterQueueExpirationDays = new(1)
+		s.settings.MessageKeyStrategy = []string{"business-event"}
 		parkAndStop := func() {
-			s.qm.Add(boq, messagetest.Text("no key"))
+			s.qm.Add(boq, compose.Text("no key"))
 			s.start(nil)()
 		}
 		const night = 24*time.Hour + 3*time.Minute

@@ -8,7 +8,6 @@ import (
 
 	"boqd/internal/fault"
 	"boqd/internal/reprocess"
-	"boqd/internal/store"
 	"boqd/internal/wait"
 )
 
@@ -18,7 +17,7 @@ func (d *Daemon) Once(ctx context.Context) (result reprocess.Result, err error) 
 	results := make(chan reprocess.Result, 1)
 	err = d.withinGrace(ctx, func() error {
 		if err := d.prepareDatabase(ctx); err != nil {
-			return store.Fault(err)
+			return err
 		}
 		if err := d.connect(); err != nil {
 			return err
@@ -36,7 +35,7 @@ func (d *Daemon) Once(ctx context.Context) (result reprocess.Result, err error) 
 		})
 		results <- result
 		if err == nil {
-			err = errors.Join(d.finishJobs(ctx), d.store.Coordinate(ctx), d.expireIfDue(ctx))
+			err = errors.Join(d.store.Rehome(ctx, d.worker.QueueID), d.finishJobs(ctx), d.store.Coordinate(ctx), d.expireIfDue(ctx))
 		}
 		if err == nil && result.Blocked != nil {
 			return result.Blocked
@@ -54,16 +53,13 @@ func (d *Daemon) Once(ctx context.Context) (result reprocess.Result, err error) 
 func (d *Daemon) inTurn(ctx context.Context, work func() error) error {
 	for t := (&turn{}); ; wait.For(ctx, reprocess.PollInterval/5) {
 		err := work()
-		if f := reprocess.FaultOf(err); f == nil || f.Kind != fault.InUse || ctx.Err() != nil || !d.leaveToSibling(ctx, t) {
+		if f := fault.Of(err); f == nil || f.Kind != fault.InUse || ctx.Err() != nil || !d.leaveToSibling(ctx, t) {
 			return err
 		}
 	}
 }
 
 func (d *Daemon) finishJobs(ctx context.Context) error {
-	if err := d.applyJobs(ctx); err != nil {
-		return err
-	}
 	for ctx.Err() == nil {
 		if err := d.store.Coordinate(ctx); err != nil {
 			return err

@@ -14,15 +14,14 @@ import (
 	"boqd/internal/access"
 	"boqd/internal/dashboard"
 	"boqd/internal/fault"
-	"boqd/internal/operate"
-	"boqd/internal/store"
+	"boqd/internal/service"
 )
 
 func (d *Daemon) webServer(listener net.Listener) (*http.Server, error) {
 	settings := d.Settings
 	settings.Dashboard.Listen = listener.Addr().String()
 	pages, err := dashboard.New(dashboard.Options{
-		Operator: operate.Operator{Store: d.store, Keys: d.Keys}, Settings: settings, Logger: d.Logger, Simulated: d.Simulated,
+		Service: service.New(d.store, d.Keys, func() []string { return []string{settings.FullQueueName()} }), Settings: settings, Logger: d.Logger, Simulated: d.Simulated,
 	})
 	if err != nil {
 		return nil, err
@@ -92,7 +91,7 @@ func (d *Daemon) serveReadiness(w http.ResponseWriter, r *http.Request) {
 	database := d.health.fault(partDatabase)
 	err := d.store.Ping(ctx)
 	if err != nil && database == nil {
-		database = store.Fault(err)
+		database = fault.Of(err)
 	}
 	writeFaults(w, err == nil && d.health.prepared.Load(), database, d.watchdog.Hung(), d.health.fault(partConnection), d.health.fault(partQueue))
 }

@@ -43,8 +43,11 @@ func (d *Daemon) work(ctx context.Context) {
 	}
 }
 
-// step makes the pass that is owed or was asked for, or else gives jobs the time until the next one.
+// step makes the pass that is owed or was asked for, and gives jobs the time until the next one.
 func (d *Daemon) step(ctx context.Context, t *turn) error {
+	if err := d.store.CheckFile(); err != nil {
+		return err
+	}
 	agenda, err := d.worker.Agenda(ctx)
 	if err != nil {
 		return err
@@ -62,7 +65,9 @@ func (d *Daemon) step(ctx context.Context, t *turn) error {
 		_, err = d.pass(ctx, t.owed, func(q store.Queue) bool { return !t.served(q) })
 	case agenda.Queue.PassRequested:
 		_, err = d.pass(ctx, time.Now(), func(q store.Queue) bool { return q.PassRequested })
-	case !agenda.JobDueAt.IsZero() && time.Until(agenda.JobDueAt) <= 0:
+	}
+	// On a short schedule a pass is always owed, so jobs cannot wait for a step that has none.
+	if err == nil && !agenda.JobDueAt.IsZero() && time.Until(agenda.JobDueAt) <= 0 {
 		err = d.worker.RunJobs(ctx, d.session, t.next)
 	}
 	return err
@@ -89,7 +94,7 @@ func (d *Daemon) pass(ctx context.Context, tick time.Time, wanted func(store.Que
 
 // account reports how a step went, and returns the fault, if any, that calls for a pause.
 func (d *Daemon) account(ctx context.Context, t *turn, err error) *fault.Fault {
-	f := reprocess.FaultOf(err)
+	f := fault.Of(err)
 	if mq.ConnectionLost(err) {
 		_ = d.disconnect() // the next connect tries again
 	}
@@ -101,7 +106,7 @@ func (d *Daemon) account(ctx context.Context, t *turn, err error) *fault.Fault {
 		return nil
 	case f == nil:
 		d.health.report(partDatabase, nil)
-	case f.Kind == fault.DatabaseDown || f.Kind == fault.DatabaseFull:
+	case store.IsDatabaseFault(f):
 		d.health.report(partDatabase, f)
 	case d.session == nil:
 		d.health.report(partConnection, f)

@@ -40,41 +40,46 @@ func actionIn(r *http.Request) action { return action(r.URL.Query().Get("action"
 // actionsOn lists what the viewer can do to messages in a state, the likeliest first.
 func actionsOn(r *http.Request, state store.State) []action {
 	switch {
-	case state == store.Waiting || !canAct(r):
+	case !canAct(r) || slices.Contains(store.States, state) && !state.IsParked():
 		return []action{export}
-	case state == store.Replayed:
+	case state == store.Replayed || state == store.Superseded:
 		return []action{export, hold, release}
-	case state == store.Discarded:
+	case state == store.Discarded || state == store.Expired:
 		return []action{restore, export, hold, release}
 	}
 	return []action{replay, discard, export, hold, release}
 }
 
 func actionsOnRow(r *http.Request, row store.Row) []action {
-	pointless := release
-	if row.Held {
-		pointless = hold
+	if !row.HasData {
+		return nil
 	}
-	return slices.DeleteFunc(actionsOn(r, row.State), func(a action) bool { return a == pointless })
+	actions := slices.DeleteFunc(actionsOn(r, row.State), func(a action) bool { return a == release || a == hold && row.Held })
+	// A hold outlasts a replay, so it can be met in any state.
+	if row.Held && canAct(r) {
+		actions = append(actions, release)
+	}
+	return actions
 }
 
 // replayForm is the part of a form that says where and how to replay.
 type replayForm struct {
-	Options      store.JobOptions
-	RequestQueue string   // its name, if there is only one
-	Others       []string // the other destinations
-	WithExpiry   int
+	Options    store.JobOptions
+	Homes      []store.Destination // where the messages go unless another queue is chosen
+	Others     []string
+	WithExpiry int
 }
 
 // offer lists the destinations of the given queues. The store checks the one that is chosen.
 func (f *replayForm) offer(queues ...store.Queue) {
 	for _, queue := range queues {
-		f.Others = append(f.Others, queue.AllowedQueues...)
+		f.Others = append(f.Others, queue.Routes.Named()...)
 	}
 	slices.Sort(f.Others)
 	f.Others = slices.Compact(f.Others)
 	if len(queues) == 1 {
-		f.RequestQueue, f.Others = queues[0].RequestQueue, append(f.Others, queues[0].Queue)
+		f.Others = slices.Concat([]string{queues[0].RequestQueueName()}, f.Others, []string{queues[0].Queue})
+		f.Others = slices.DeleteFunc(f.Others, func(name string) bool { return name == "" })
 	}
 }
 

@@ -1,12 +1,11 @@
 package dashboard
 
 import (
-	"bytes"
 	"io"
-	"mime/multipart"
 	"net/http"
 	"net/url"
 	"testing"
+	"time"
 
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
@@ -34,7 +33,7 @@ func TestConfirmationStatesTheCountAndKeepsToIt(t *testing.T) {
 	assert.Contains(t, refused.html, `value="fixed in 2.1"`)
 
 	assert.Equal(t, "/dashboard/jobs/1", s.post(submit, "rate", "5", "trial", "1", "no_expiry", "on", "note", "fixed in 2.1").path)
-	assert.Contains(t, s.post(submit).text(), "None of the 3 matching messages is eligible", "a second click")
+	assert.Contains(t, s.post(submit).text(), "Nothing was done", "a second click")
 	jobs := s.allJobs()
 	require.Len(t, jobs, 1)
 	assert.Equal(t, 3, jobs[0].Total)
@@ -56,7 +55,6 @@ func TestTickedRowsAreDiscardedRestoredHeldAndReleased(t *testing.T) {
 	s := newSite(t)
 	s.park("failed", orders(1, 3)...)
 	s.post(s.confirmation("action=discard&ticked=1&id=1&id=3"))
-	require.NoError(t, s.ApplyJob(t.Context(), 1))
 	assert.Equal(t, []string{"A-3", "A-1"}, ordersOn(s.get("/dashboard/discarded")))
 	s.post(s.confirmation("action=restore&id=1"))
 	s.post(s.confirmation("action=hold&state=poison"))
@@ -79,7 +77,7 @@ func TestJobIsPausedResumedResolvedAndCancelled(t *testing.T) {
 	require.NoError(t, err)
 	for id, answer := range []string{"sent", "not-sent"} {
 		batch := store.ReplayBatch{JobID: 1, FirstID: int64(id + 1), LastID: int64(id + 1)}
-		require.NoError(t, lease.BeginBatch(ctx, batch, []store.Hash{{1}}))
+		require.NoError(t, lease.BeginBatch(ctx, batch, nil))
 		require.NoError(t, lease.SettleBatch(ctx, batch, store.InDoubt))
 		require.NoError(t, s.Coordinate(ctx))
 		assert.Contains(t, s.read("/dashboard"), "1 message of job 1 is in doubt.")
@@ -87,34 +85,10 @@ func TestJobIsPausedResumedResolvedAndCancelled(t *testing.T) {
 		s.post(job, "action", answer)
 	}
 	ended := s.post(job, "action", "cancel")
-	assert.Contains(t, ended.text(), "Succeeded1 Failed1 Cancelled2 Pending0")
-	assert.Contains(t, ended.text(), "Message 2An operator found that it was not sent")
-	assert.NotContains(t, ended.html, "data-refresh")
-}
-
-func (s *site) upload(content string) answer {
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	require.NoError(s.t, form.WriteField("queue", "ORDERS.BOQ"))
-	file, err := form.CreateFormFile("file", "messages")
-	require.NoError(s.t, err)
-	_, err = io.WriteString(file, content)
-	require.NoError(s.t, err)
-	require.NoError(s.t, form.Close())
-	return s.send(http.MethodPost, "/dashboard/import", form.FormDataContentType(), &body)
-}
-
-func TestAnExportCanBeUploadedAgain(t *testing.T) {
-	s := newSite(t)
-	s.park("failed", orders(1, 2)...)
-	file := s.post(s.confirmation("action=export&state=poison"), "format", "jsonl")
-	assert.Regexp(t, `^attachment; filename="boqd-.*\.jsonl"$`, file.header.Get("Content-Disposition"))
-
-	job := s.upload(file.html + "{broken\n").text()
-	assert.Contains(t, job, "Succeeded2 Failed1")
-	assert.Contains(t, job, "Line 3")
-	assert.Equal(t, []string{"A-2", "A-1"}, ordersOn(s.get("/dashboard/dead-letter?reason=imported")))
-	assert.Contains(t, s.upload("%PDF-1.7\n").text(), "The file cannot be imported")
+	assert.Contains(t, ended.text(), "Sent1 Came back0 Not back1 Failed1 Cancelled2 Pending0")
+	assert.Contains(t, ended.text(), "A-2An operator found that it was not sent")
+	s.Now = func() time.Time { return time.Now().Add(returnsWatched) }
+	assert.NotContains(t, s.get(job).html, "data-refresh")
 }
 
 func TestAnExportThatBreaksOffDoesNotLookComplete(t *testing.T) {

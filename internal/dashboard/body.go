@@ -9,7 +9,7 @@ import (
 
 	"boqd/internal/dashboard/highlight"
 	"boqd/internal/message"
-	"boqd/internal/operate"
+	"boqd/internal/service"
 )
 
 // bodyView is the start of a body, in one of the views that suit it.
@@ -25,8 +25,8 @@ type bodyView struct {
 }
 
 func viewOf(content *message.Content, wanted string) bodyView {
-	v := bodyView{Layout: content.Layout, Size: len(content.Body), Cut: len(content.Body) > operate.PreviewBytes}
-	text, _, err := content.Preview(operate.PreviewBytes)
+	v := bodyView{Layout: content.Layout, Size: len(content.Body), Cut: len(content.Body) > service.PreviewBytes}
+	text, _, err := content.Preview(service.PreviewBytes)
 	format := highlight.For(text, v.Cut)
 	switch v.Problem, _ = errors.AsType[*message.Problem](err); {
 	case v.Problem != nil:
@@ -44,7 +44,7 @@ func viewOf(content *message.Content, wanted string) bodyView {
 	case "text":
 		v.Text = text
 	default:
-		v.Text = hex.Dump(content.Body[:min(v.Size, operate.PreviewBytes)])
+		v.Text = hex.Dump(content.Body[:min(v.Size, service.PreviewBytes)])
 	}
 	return v
 }

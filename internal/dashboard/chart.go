@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"boqd/internal/service"
 	"boqd/internal/store"
 )
 
@@ -48,14 +49,14 @@ func (c chart) Half() int { return c.Top / 2 }
 func (c chart) Ticks() []time.Time { return []time.Time{c.Bars[0].At, c.Bars[len(c.Bars)/2].At} }
 
 // chartOf draws the named window or, given none, the narrowest that holds all of the last day's activity.
-func (d *Dashboard) chartOf(ctx context.Context, queueID int64, name string) (chart, error) {
+func (d *Dashboard) chartOf(ctx context.Context, queue, name string) (chart, error) {
 	candidates := windows[:widestUnasked+1]
 	if chosen := slices.IndexFunc(windows, func(w window) bool { return w.Name == name }); chosen >= 0 {
 		candidates = windows[chosen : chosen+1]
 	}
 	var best chart
 	for _, w := range slices.Backward(candidates) {
-		points, err := d.Operator.Activity(ctx, queueID, w.step, w.points)
+		points, err := service.From(ctx).Activity(ctx, queue, w.step, w.points)
 		if err != nil {
 			return best, err
 		}

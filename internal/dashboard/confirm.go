@@ -1,12 +1,12 @@
 package dashboard
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 
-	"boqd/internal/operate"
+	"boqd/internal/service"
 	"boqd/internal/store"
 )
 
@@ -21,10 +21,15 @@ type confirmPage struct {
 	Back    address
 	Note    string
 	Problem *store.RequestError
+	// Shown is the count that the operator confirmed, if the messages have changed since and nothing was done.
+	Shown int
 }
 
 // Skipped counts the messages that match but cannot take the action.
 func (p confirmPage) Skipped() int { return p.Matched - p.Eligible }
+
+// OnlyCSV reports whether the messages may lack their data.
+func (p confirmPage) OnlyCSV() bool { return !p.Filter.HasOnlyParked() }
 
 func (confirmPage) DefaultTrialWait() int { return store.DefaultTrialWait }
 func (confirmPage) MaxUnitOfWork() int    { return store.MaxUnitOfWork }
@@ -32,7 +37,7 @@ func (confirmPage) MaxUnitOfWork() int    { return store.MaxUnitOfWork }
 func requestIn(r *http.Request) (p confirmPage, err error) {
 	query := r.URL.Query()
 	p.Action = actionIn(r)
-	if p.Filter, err = operate.ParseFilter(query); err != nil {
+	if p.Filter, err = service.ParseFilter(query); err != nil {
 		return p, err
 	}
 	// With no id, the filter would stand for every message.
@@ -51,44 +56,54 @@ func (d *Dashboard) confirm(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (d *Dashboard) showConfirmation(w http.ResponseWriter, r *http.Request, p confirmPage, problem error) (err error) {
-	if p.Preview, err = d.preview(r.Context(), p.Action, p.Filter); err != nil {
+	if err := p.count(r); err != nil {
 		return err
 	}
-	statuses, err := d.Operator.Overview(r.Context())
+	queues, err := sessionOf(r).Queues(r.Context())
 	if err != nil {
 		return err
 	}
-	var queues []store.Queue
-	for _, q := range statuses {
-		if slices.Contains([]string{"", q.Queue.Queue, q.FullName()}, p.Filter.Queue) {
-			queues = append(queues, q.Queue)
-		}
-	}
-	p.Replay.offer(queues...)
-	p.Replay.WithExpiry, p.Problem = p.WithExpiry, problemIn(problem)
-	p.Terms, p.Back = termsOf(p.Filter, address{}, "max_id"), d.listOf(p.Filter)
+	p.Replay.offer(slices.DeleteFunc(queues, func(q store.Queue) bool {
+		return !slices.Contains([]string{"", q.Queue, q.FullName()}, p.Filter.Queue)
+	})...)
+	p.Replay.WithExpiry = p.WithExpiry
+	p.Replay.Homes = p.Destinations
+	p.Problem = problemIn(problem)
+	p.Terms = termsOf(p.Filter, address{}, "max_id")
+	p.Back = d.listOf(p.Filter)
 	p.Filter.MaxID = p.MaxID
-	p.Submit = d.address("/confirm", operate.FilterValues(p.Filter)).With("action", string(p.Action))
+	p.Submit = d.address("/confirm", service.FilterValues(p.Filter)).With("action", string(p.Action)).With("confirmed", strconv.Itoa(p.Eligible))
 	d.render(w, r, page{Name: "confirm", Section: string(p.Filter.State), Status: statusOf(problem), Content: p})
 	return nil
 }
 
-func (d *Dashboard) preview(ctx context.Context, a action, f store.Filter) (p store.Preview, err error) {
-	switch {
-	case a != export:
-		return d.Operator.Preview(ctx, store.JobRequest{Kind: store.JobKind(a), Filter: f})
-	case f.State == store.Waiting:
-		var groups []store.Group // every waiting key is in one, and rules are few
-		groups, err = d.Operator.Groups(ctx, f, store.ByRule, store.MaxIDs)
-		for _, group := range groups {
-			p.Matched += group.Messages
-		}
-	default:
-		// A hold matches the same rows as an export: those of the list.
-		p, err = d.Operator.Preview(ctx, store.JobRequest{Kind: store.Hold, Filter: f})
+// count keeps to the messages that were confirmed, so that a mistake in the form does not widen the action.
+// If those have changed, the operator is asked again, about all that match now.
+func (p *confirmPage) count(r *http.Request) (err error) {
+	if p.Preview, err = preview(r, p.Action, p.Filter); err != nil {
+		return err
 	}
-	p.Eligible = p.Matched
-	return p, err
+	confirmed := confirmedIn(r)
+	if confirmed <= 0 || confirmed == p.Eligible {
+		return nil
+	}
+	if r.Method == http.MethodPost && p.Action != export {
+		p.Shown = confirmed
+	}
+	if p.Filter.IsPinned() {
+		p.Filter.MaxID = 0
+		p.Preview, err = preview(r, p.Action, p.Filter)
+	}
+	return err
+}
+
+func confirmedIn(r *http.Request) int { return int(idIn(r.URL.Query().Get("confirmed"))) }
+
+func preview(r *http.Request, a action, f store.Filter) (store.Preview, error) {
+	if a == export {
+		return sessionOf(r).PreviewExport(r.Context(), f)
+	}
+	return sessionOf(r).Preview(r.Context(), service.JobRequest{Kind: store.JobKind(a), Filter: f})
 }
 
 // listOf is the page that shows a filter's messages.
@@ -96,11 +111,12 @@ func (d *Dashboard) listOf(f store.Filter) address {
 	if len(f.IDs) == 1 {
 		return d.address(fmt.Sprintf("/messages/%d", f.IDs[0]), nil)
 	}
-	f.IDs, f.MaxID = nil, 0
-	if slices.Contains(listedStates, f.State) {
-		return d.address("/"+string(f.State), operate.FilterValues(f)).With("state", "")
+	f.IDs = nil
+	f.MaxID = 0
+	if slices.Contains(store.States, f.State) {
+		return d.address("/"+string(f.State), service.FilterValues(f)).With("state", "")
 	}
-	return d.address("/search", operate.FilterValues(f))
+	return d.address("/search", service.FilterValues(f))
 }
 
 func (d *Dashboard) act(w http.ResponseWriter, r *http.Request) error {
@@ -111,7 +127,7 @@ func (d *Dashboard) act(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	p.Note = actorOf(r).Note
+	p.Note = noteOf(r)
 	if p.Replay.Options, err = jobOptionsIn(r); err == nil {
 		err = d.carryOut(w, r, p)
 	}
@@ -125,11 +141,12 @@ func (d *Dashboard) carryOut(w http.ResponseWriter, r *http.Request, p confirmPa
 	if p.Action == export {
 		return d.export(w, r, p.Filter)
 	}
-	if p.Filter.MaxID == 0 {
+	confirmed := confirmedIn(r)
+	if p.Filter.MaxID == 0 || confirmed <= 0 {
 		return store.Invalid("check the count, then confirm")
 	}
-	jobs, err := d.Operator.CreateJobs(r.Context(), store.JobRequest{
-		Kind: store.JobKind(p.Action), Filter: p.Filter, Options: p.Replay.Options, By: actorOf(r),
+	jobs, err := sessionOf(r).CreateJobs(r.Context(), service.JobRequest{
+		Kind: store.JobKind(p.Action), Filter: p.Filter, Options: p.Replay.Options, Confirmed: confirmed, Note: p.Note,
 	})
 	switch {
 	case err != nil:

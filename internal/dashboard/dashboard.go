@@ -1,5 +1,5 @@
 // Package dashboard serves the operator's pages, and mounts the API behind the same guard.
-// Pages only read forms and word results: every operation is the store's or the operator's.
+// Pages only read forms and word results: every operation is the service's.
 package dashboard
 
 import (
@@ -9,7 +9,8 @@ import (
 	"boqd/internal/access"
 	"boqd/internal/api"
 	"boqd/internal/config"
-	"boqd/internal/operate"
+	"boqd/internal/service"
+	"boqd/internal/store"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
@@ -19,7 +20,7 @@ const root = "/dashboard"
 
 // Options are what a Dashboard needs. Settings.Dashboard.Listen must be the address that is really served.
 type Options struct {
-	Operator operate.Operator
+	Service  *service.Service
 	Settings config.Settings
 	Logger   *slog.Logger
 	// Simulated makes every page say that the queue manager is not a real one.
@@ -39,7 +40,7 @@ func New(options Options) (*Dashboard, error) {
 	var err error
 	d.guard, err = access.New(access.Options{
 		Settings:   options.Settings.Dashboard,
-		SessionKey: options.Operator.SessionKey,
+		SessionKey: options.Service.SessionKey,
 		Refuse:     d.refuse,
 		LoginPage:  d.loginPage,
 		Logger:     options.Logger,
@@ -70,14 +71,15 @@ func (d *Dashboard) protected() http.Handler {
 	router.NotFound(d.handle(notFound))
 	router.MethodNotAllowed(d.handle(notFound))
 	router.Handle("/", http.RedirectHandler(d.guard.Prefix()+root, http.StatusSeeOther))
-	router.Handle("/api/v1/*", api.New(d.Operator, d.Settings, d.guard, d.Logger))
+	router.Handle("/api/v1/*", api.New(d.Service, d.Settings, d.guard, d.Logger))
 	router.Route(root, func(pages chi.Router) {
 		pages.Use(middleware.GetHead)
 		pages.Get("/", d.handle(d.overview))
-		for _, state := range listedStates {
+		for _, state := range store.States {
 			pages.Get("/"+string(state), d.handle(d.list(state)))
 		}
 		pages.Get("/search", d.handle(d.list("")))
+		pages.Get("/trace", d.handle(d.trace))
 		pages.Get("/messages/{id}", d.handle(d.message))
 		pages.Get("/messages/{id}/{part:(body|data)}", d.handle(d.download))
 		pages.Get("/jobs", d.handle(d.jobs))

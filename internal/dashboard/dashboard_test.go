@@ -14,6 +14,7 @@ import (
 var everyPage = []string{
 	"", "/waiting", "/poison", "/poison?group=type", "/dead-letter", "/replayed", "/discarded", "/search", "/messages/1",
 	"/messages/2/edit", "/confirm?action=replay", "/confirm?action=export", "/jobs", "/jobs/1", "/audit", "/settings", "/import",
+	"/retried", "/recovered", "/gone", "/expired", "/superseded", "/trace", "/trace?value=A-1", "/trace?value=none",
 }
 
 func TestEveryPageIsServedUnderAPrefixInBothLanguages(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 // download sends a message's exact bytes: its body, or all its data with the MQ headers.
 func (d *Dashboard) download(w http.ResponseWriter, r *http.Request) error {
-	m, err := d.Operator.Message(r.Context(), pathID(r))
+	m, err := sessionOf(r).Data(r.Context(), pathID(r))
 	if err != nil {
 		return err
 	}
@@ -37,9 +37,9 @@ func (d *Dashboard) export(w http.ResponseWriter, r *http.Request, filter store.
 	if err != nil {
 		return store.Invalid("choose the file's format")
 	}
-	name := "boqd-" + d.Operator.Now().UTC().Format("20060102-150405") + format.Extension()
+	name := "boqd-" + d.Service.Now().UTC().Format("20060102-150405") + format.Extension()
 	return api.Attach(w, r, d.Logger, name, format.ContentType(), func(w io.Writer) error {
-		_, err := d.Operator.Export(r.Context(), w, format, filter, actorOf(r))
+		_, err := sessionOf(r).Export(r.Context(), w, format, filter, noteOf(r))
 		return err
 	})
 }

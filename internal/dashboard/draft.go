@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"boqd/internal/message"
-	"boqd/internal/operate"
+	"boqd/internal/service"
 	"boqd/internal/store"
 )
 
@@ -20,12 +20,12 @@ type draft struct {
 
 // draftOf refuses a body that would not survive the trip.
 func draftOf(content *message.Content) (draft, error) {
-	text, cut, err := content.Preview(operate.PreviewBytes)
+	text, cut, err := content.Preview(service.PreviewBytes)
 	if err != nil {
 		return draft{}, store.Invalid("this body cannot be edited, because CCSID %d is not supported", content.CCSID)
 	}
 	if cut {
-		return draft{}, store.Invalid("this body cannot be edited here, because it is larger than %d KB", operate.PreviewBytes>>10)
+		return draft{}, store.Invalid("this body cannot be edited here, because it is larger than %d KB", service.PreviewBytes>>10)
 	}
 	rewritten, err := content.WithBody(text)
 	if err != nil || isBinary(text) || !bytes.Equal(rewritten.Data, content.Message.Data) {

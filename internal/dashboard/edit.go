@@ -1,10 +1,11 @@
 package dashboard
 
 import (
-	"errors"
 	"net/http"
+	"slices"
 
 	"boqd/internal/message"
+	"boqd/internal/service"
 	"boqd/internal/store"
 )
 
@@ -26,11 +27,19 @@ func (d *Dashboard) edit(w http.ResponseWriter, r *http.Request) error {
 	if err := readForm(w, r); err != nil {
 		return err
 	}
-	row, content, headerProblem, err := d.load(r)
+	story, err := sessionOf(r).Story(r.Context(), pathID(r))
 	if err != nil {
 		return err
 	}
-	queue, err := d.Operator.Queue(r.Context(), row.QueueID)
+	row := story.Row
+	if !slices.Contains(actionsOnRow(r, row), replay) {
+		return store.Invalid("message %d cannot be edited: only poison messages and dead letters can", row.ID)
+	}
+	content, headerProblem, err := contentOf(r, row.ID)
+	if err != nil {
+		return err
+	}
+	queue, err := sessionOf(r).Status(r.Context(), row.FullName())
 	if err != nil {
 		return err
 	}
@@ -38,8 +47,9 @@ func (d *Dashboard) edit(w http.ResponseWriter, r *http.Request) error {
 	if headerProblem != nil {
 		problem = store.Invalid("this body cannot be edited, because an MQ header in front of it cannot be read")
 	}
-	p := editPage{Row: row, CCSID: content.CCSID, Body: draft.original, Note: actorOf(r).Note, Refused: problem != nil}
-	if p.Replay.offer(queue); row.HasExpiry {
+	p := editPage{Row: row, CCSID: content.CCSID, Body: draft.original, Note: noteOf(r), Refused: problem != nil}
+	p.Replay.offer(queue.Queue)
+	if row.HasExpiry {
 		p.Replay.WithExpiry = 1
 	}
 	step := r.PostForm.Get("step")
@@ -48,11 +58,13 @@ func (d *Dashboard) edit(w http.ResponseWriter, r *http.Request) error {
 		p.Replay.Options, problem = jobOptionsIn(r)
 	}
 	if problem == nil && (step == "review" || step == "send") {
-		problem = p.review(content, draft)
+		problem = p.review(r, draft)
 	}
 	if problem == nil && step == "send" {
+		// The review before this step has shown any warning.
+		edit := service.Edit{ID: row.ID, Body: p.Body, Options: p.Replay.Options, AllowMalformed: true, Note: p.Note}
 		var job store.Job
-		if job, _, problem = d.Operator.EditAndReplay(r.Context(), row.ID, p.Body, p.Replay.Options, actorOf(r)); problem == nil {
+		if job, _, problem = sessionOf(r).EditAndReplay(r.Context(), edit); problem == nil {
 			d.redirectToJob(w, r, job.ID)
 			return nil
 		}
@@ -64,29 +76,13 @@ func (d *Dashboard) edit(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func (p *editPage) review(original *message.Content, draft draft) error {
-	if p.Body == draft.original {
-		return store.Invalid("nothing has changed: edit the body, or replay the message as it is")
-	}
-	edited, err := original.WithBody(p.Body)
+func (p *editPage) review(r *http.Request, draft draft) error {
+	review, err := sessionOf(r).ReviewEdit(r.Context(), service.Edit{ID: p.ID, Body: p.Body})
 	if err != nil {
-		return store.Invalid("message %d cannot take this body: %s", p.ID, err)
+		return err
 	}
 	p.Changes = diff(draft.original, p.Body)
-	if content, _ := message.Parse(edited); syntaxProblem(original) == nil {
-		p.Broken = syntaxProblem(content)
-	}
+	p.Broken = review.Broken
+	p.Replay.Homes = review.Destinations
 	return nil
-}
-
-// syntaxProblem is nil for a body that is XML or JSON from end to end.
-func syntaxProblem(content *message.Content) *message.Problem {
-	var err error
-	if content.Outline().Type == message.TypeJSON {
-		_, err = content.JSON()
-	} else {
-		_, err = content.XML()
-	}
-	problem, _ := errors.AsType[*message.Problem](err)
-	return problem
 }

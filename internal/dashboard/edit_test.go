@@ -7,8 +7,9 @@ import (
 	"testing"
 
 	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
-	"boqd/internal/operate"
+	"boqd/internal/message/compose"
+	"boqd/internal/service"
+	"boqd/internal/store/storetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,7 +21,7 @@ func TestEditChangesOnlyWhatWasTouched(t *testing.T) {
 	for _, lineEnd := range []string{"\n", "\r\n", "\r"} {
 		build := func(amount string) message.Message {
 			body := strings.ReplaceAll("\n<a>\n\t<año>"+amount+"</año> \n</a>\n", "\n", lineEnd)
-			return messagetest.WithRFH2(messagetest.Recode(messagetest.Text(body), messagetest.BigEndian, 500), messagetest.BigEndian, 1208)
+			return compose.WithRFH2(compose.Recode(compose.Text(body), compose.BigEndian, 500), compose.BigEndian, 1208)
 		}
 		id := s.park("failed", build("1250"))[0]
 		path := fmt.Sprintf("/dashboard/messages/%d/edit", id)
@@ -29,9 +30,7 @@ func TestEditChangesOnlyWhatWasTouched(t *testing.T) {
 		review := s.post(path, "step", "review", "body", posted)
 		assert.Equal(t, "<del>1250</del><ins>1290</ins>", s.find(review, `(?s)(<del>.*</ins>)`))
 		assert.Contains(t, s.post(path, "step", "send", "body", posted).path, "/dashboard/jobs/")
-		edited, err := s.Message(t.Context(), id+1)
-		require.NoError(t, err)
-		assert.Equal(t, build("1290"), edited)
+		assert.Equal(t, build("1290"), storetest.Message(t, s.Store, id+1))
 		assert.Contains(t, s.post(path, "step", "send", "body", posted).text(), "cannot be edited", "a second click")
 	}
 }
@@ -42,9 +41,9 @@ func TestEditRefusesWhatWouldNotSurvive(t *testing.T) {
 		"a\x00b":    "not text in CCSID 1208",
 		"a\xffb":    "not text in CCSID 1208",
 		"a\r\nb\nc": "mixes kinds of line end",
-		strings.Repeat("x", operate.PreviewBytes+1): "larger than 256 KB",
+		strings.Repeat("x", service.PreviewBytes+1): "larger than 256 KB",
 	} {
-		path := fmt.Sprintf("/dashboard/messages/%d/edit", s.park("failed", messagetest.Text(body))[0])
+		path := fmt.Sprintf("/dashboard/messages/%d/edit", s.park("failed", compose.Text(body))[0])
 		assert.NotContains(t, s.get(path).html, "<textarea")
 		assert.Contains(t, s.post(path, "step", "send", "body", "new").text(), reason)
 	}
@@ -53,7 +52,7 @@ func TestEditRefusesWhatWouldNotSurvive(t *testing.T) {
 
 func TestReviewPointsOutMistakesAndKeepsTheText(t *testing.T) {
 	s := newSite(t)
-	s.park("failed", messagetest.Recode(messagetest.Text(`{"a":1}`), messagetest.BigEndian, 500))
+	s.park("failed", compose.Recode(compose.Text(`{"a":1}`), compose.BigEndian, 500))
 	review := func(body string) answer { return s.post("/dashboard/messages/1/edit", "step", "review", "body", body) }
 	assert.Contains(t, review(`{"a":1}`).text(), "Nothing has changed")
 	assert.Contains(t, review(`{"a":1,}`).text(), "The body is not valid JSON")
@@ -85,7 +84,7 @@ func TestDiffLeavesOutTheMiddleOfLongUnchangedText(t *testing.T) {
 }
 
 func BenchmarkDiffOfAWhollyRewrittenBody(b *testing.B) {
-	before, after := strings.Repeat("<ñ>12</ñ>", operate.PreviewBytes/11), strings.Repeat(`{"a":2},`, operate.PreviewBytes/8)
+	before, after := strings.Repeat("<ñ>12</ñ>", service.PreviewBytes/11), strings.Repeat(`{"a":2},`, service.PreviewBytes/8)
 	for b.Loop() {
 		diff(before, after)
 	}

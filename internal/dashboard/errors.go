@@ -1,12 +1,14 @@
 package dashboard
 
 import (
+	"context"
 	"errors"
 	"net/http"
 
 	"boqd/internal/access"
 	"boqd/internal/api"
 	"boqd/internal/fault"
+	"boqd/internal/service"
 	"boqd/internal/store"
 )
 
@@ -22,7 +24,7 @@ type errorPage struct {
 // handle turns a handler's error into a page that says what to do next.
 func (d *Dashboard) handle(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		err := serve(w, r)
+		err := d.withSession(w, r, serve)
 		if err == nil || r.Context().Err() != nil {
 			return
 		}
@@ -34,15 +36,28 @@ func (d *Dashboard) handle(serve func(http.ResponseWriter, *http.Request) error)
 			p.Status, p.Content = http.StatusNotFound, errorPage{}
 		default:
 			acted := r.Method == http.MethodPost
-			p.Status, p.Content = http.StatusServiceUnavailable, errorPage{Fault: store.Fault(err), Unsure: acted}
-			if acted {
-				d.Logger.WarnContext(r.Context(), "action failed", "path", r.URL.Path, "error", err)
+			p.Status, p.Content = http.StatusServiceUnavailable, errorPage{Fault: fault.Of(err), Unsure: acted}
+			if !store.IsDatabaseFault(err) {
+				p.Status = http.StatusInternalServerError
+			}
+			if acted || !store.IsDatabaseFault(err) {
+				d.Logger.WarnContext(r.Context(), "request failed", "path", r.URL.Path, "error", err)
 			} else {
 				p.Refresh = overviewRefresh
 			}
 		}
 		d.render(w, r, p)
 	}
+}
+
+func (d *Dashboard) withSession(w http.ResponseWriter, r *http.Request, serve func(http.ResponseWriter, *http.Request) error) error {
+	ctx, cancel := context.WithTimeout(r.Context(), databasePatience)
+	defer cancel()
+	session, err := d.Service.For(ctx, api.PrincipalOf(ctx))
+	if err != nil {
+		return err
+	}
+	return serve(w, r.WithContext(service.NewContext(r.Context(), session)))
 }
 
 // problemIn returns the part of an error that is the operator's to mend, or nil.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"boqd/internal/access"
+	"boqd/internal/service"
 	"boqd/internal/store"
 
 	"github.com/go-chi/chi/v5"
@@ -37,9 +38,10 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64, parse func() 
 	return store.Invalid("the form cannot be read: %s", err)
 }
 
-func actorOf(r *http.Request) store.Actor {
-	return store.Actor{Name: access.IdentityFrom(r.Context()).Name, Note: strings.TrimSpace(r.PostFormValue("note"))}
-}
+func noteOf(r *http.Request) string { return strings.TrimSpace(r.PostFormValue("note")) }
+
+// sessionOf is all that a page can see and do.
+func sessionOf(r *http.Request) *service.Session { return service.From(r.Context()) }
 
 func canAct(r *http.Request) bool { return access.IdentityFrom(r.Context()).IsOperator() }
 

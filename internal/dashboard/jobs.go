@@ -4,12 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"time"
 
 	"boqd/internal/fault"
+	"boqd/internal/service"
 	"boqd/internal/store"
 )
 
-const jobRefresh = 1 // seconds
+const (
+	jobRefresh = 1 // seconds
+	// returnsWatched is how long the page of an ended replay keeps looking for messages that come back.
+	returnsWatched = time.Hour
+)
 
 type jobsPage struct {
 	Jobs []store.Job
@@ -19,7 +25,9 @@ type jobsPage struct {
 func (d *Dashboard) jobs(w http.ResponseWriter, r *http.Request) (err error) {
 	var p jobsPage
 	p.Jobs, p.pager, err = pageByID(d.address("/jobs", r.URL.Query()),
-		func(before int64, limit int) ([]store.Job, error) { return d.Operator.Jobs(r.Context(), before, limit) },
+		func(before int64, limit int) ([]store.Job, error) {
+			return sessionOf(r).Jobs(r.Context(), before, limit)
+		},
 		func(j store.Job) int64 { return j.ID })
 	if err == nil {
 		d.render(w, r, page{Name: "jobs", Section: "jobs", Refresh: overviewRefresh, Content: p})
@@ -36,16 +44,13 @@ type jobPage struct {
 	CanAct bool
 }
 
-// Pending counts the members that have no outcome yet.
-func (p jobPage) Pending() int { return max(0, p.Total-p.Done()-p.InDoubt) }
-
 // Fault is what holds the job up, if its status is a fault's kind.
 func (p jobPage) Fault() *fault.Fault {
 	kind := fault.Kind(p.Status)
 	if ofQueue := p.QueueStatus.Fault; p.Status == p.Holdup() || ofQueue != nil && ofQueue.Kind == kind {
 		return ofQueue
 	}
-	return fault.New(kind, cmp.Or(p.Options.To, p.QueueStatus.RequestQueue, p.Queue), nil)
+	return fault.New(kind, cmp.Or(p.StatusQueue, p.Options.To, p.QueueStatus.RequestQueue, p.Queue), nil)
 }
 
 // Holdup is the job's status, unless that is a fault.
@@ -63,30 +68,41 @@ func likeliestOutcome(job store.Job) store.MemberState {
 		return store.InDoubt
 	case job.Failed > 0 || job.Kind == store.Import:
 		return store.Failed
+	case job.CameBack > 0:
+		return store.CameBackMembers
 	}
 	return store.Succeeded
 }
 
+func refreshOf(job store.Job, now time.Time) (seconds int) {
+	switch {
+	case !job.Ended():
+		return jobRefresh
+	case job.NotBack > 0 && now.Sub(job.FinishedAt) < returnsWatched:
+		return overviewRefresh
+	}
+	return 0
+}
+
 func (d *Dashboard) job(w http.ResponseWriter, r *http.Request) error {
-	job, err := d.Operator.Job(r.Context(), pathID(r))
+	job, err := sessionOf(r).Job(r.Context(), pathID(r))
 	if err != nil {
 		return err
 	}
-	query, refresh := r.URL.Query(), 0
+	query := r.URL.Query()
 	p := jobPage{Job: job, Outcome: cmp.Or(store.MemberState(query.Get("outcome")), likeliestOutcome(job)), CanAct: canAct(r)}
 	if !job.Ended() {
-		refresh = jobRefresh
-		if p.QueueStatus, err = d.Operator.Status(r.Context(), job.QueueID); err != nil {
+		if p.QueueStatus, err = sessionOf(r).Status(r.Context(), job.FullName()); err != nil {
 			return err
 		}
 	}
 	p.Members, p.pager, err = pageByID(d.address(fmt.Sprintf("/jobs/%d", job.ID), query).With("outcome", string(p.Outcome)),
 		func(after int64, limit int) ([]store.Member, error) {
-			return d.Operator.Members(r.Context(), job, p.Outcome, after, limit)
+			return sessionOf(r).Members(r.Context(), job.ID, p.Outcome, after, limit)
 		},
 		store.Member.Place)
 	if err == nil {
-		d.render(w, r, page{Name: "job", Section: "jobs", Refresh: refresh, Content: p})
+		d.render(w, r, page{Name: "job", Section: "jobs", Refresh: refreshOf(job, d.Service.Now()), Content: p})
 	}
 	return err
 }
@@ -98,13 +114,13 @@ func (d *Dashboard) controlJob(w http.ResponseWriter, r *http.Request) error {
 	}
 	switch ctx, id, action := r.Context(), pathID(r), r.PostFormValue("action"); action {
 	case "pause":
-		err = d.Operator.PauseJob(ctx, id, actorOf(r))
+		err = service.From(ctx).PauseJob(ctx, id, noteOf(r))
 	case "resume":
-		err = d.Operator.ResumeJob(ctx, id, actorOf(r))
+		err = service.From(ctx).ResumeJob(ctx, id, noteOf(r))
 	case "cancel":
-		err = d.Operator.CancelJob(ctx, id, actorOf(r))
+		err = service.From(ctx).CancelJob(ctx, id, noteOf(r))
 	case "sent", "not-sent":
-		err = d.Operator.ResolveJob(ctx, id, action == "sent", actorOf(r))
+		err = service.From(ctx).ResolveJob(ctx, id, action == "sent", noteOf(r))
 	default:
 		err = store.Invalid("unknown action %q", action)
 	}

@@ -86,7 +86,7 @@ func englishTexts(t *testing.T) map[string]bool {
 				texts[literal(call.Args[0])] = true
 			}
 		}
-	}, "dashboard", "operate", "store")
+	}, "dashboard", "service", "store")
 	delete(texts, "")
 	return texts
 }

@@ -4,17 +4,15 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 
-	"boqd/internal/operate"
+	"boqd/internal/service"
 	"boqd/internal/store"
 )
 
 const maxGroups = 100
 
-var (
-	listedStates = []store.State{store.Waiting, store.Poison, store.DeadLetter, store.Replayed, store.Discarded}
-	dimensions   = []store.Dimension{store.ByReason, store.ByRule, store.ByType, store.ByApplication}
-)
+var dimensions = []store.Dimension{store.ByReason, store.ByRule, store.ByType, store.ByApplication}
 
 type listPage struct {
 	Name        string // the state's, or "search"
@@ -22,7 +20,7 @@ type listPage struct {
 	Terms       []term
 	Here        address // the first page of this list
 	Confirm     address // the confirmation page for the whole filter, less its action
-	Queues      []store.QueueStatus
+	Queues      []store.Queue
 	Count       int
 	Counted     bool
 	OldestFirst bool
@@ -30,17 +28,28 @@ type listPage struct {
 
 	Rows []store.Row
 	pager
-	AlsoWaiting int // keys that match a search among parked messages, but are still on the queue
+	NotParked []store.Row // that match a search by identifier, but are in no parked state
 
 	GroupBy store.Dimension
 	Groups  []store.Group
 }
 
-func (listPage) States() []store.State         { return listedStates }
+func (listPage) States() []store.State         { return store.States }
 func (listPage) Dimensions() []store.Dimension { return dimensions }
 
-// IsWaiting reports whether the rows are keys on the queue, which have no page and cannot be acted on.
-func (p listPage) IsWaiting() bool { return p.Filter.State == store.Waiting }
+// IsParked reports whether the list's messages have their data stored, and so can be acted on.
+func (p listPage) IsParked() bool { return p.Filter.HasOnlyParked() }
+
+// IsUnknown reports whether a search by identifier alone, which looks in every state, has found nothing.
+func (p listPage) IsUnknown() bool {
+	onlySearch := p.Name == "search" && p.Filter.Search != "" && len(p.Terms) == 1
+	return onlySearch && len(p.NotParked) == 0 && p.First.Path == ""
+}
+
+// HasReasons is false of a page of messages that were only ever retried.
+func (p listPage) HasReasons() bool {
+	return slices.ContainsFunc(p.Rows, func(row store.Row) bool { return row.Reason != "" || row.Rule != "" })
+}
 
 // GroupsCut reports whether smaller groups may have been left out.
 func (p listPage) GroupsCut() bool { return len(p.Groups) == maxGroups }
@@ -52,7 +61,7 @@ func (d *Dashboard) list(state store.State) func(http.ResponseWriter, *http.Requ
 		if state != "" {
 			query.Del("state")
 		}
-		filter, err := operate.ParseFilter(query)
+		filter, err := service.ParseFilter(query)
 		if err != nil {
 			return err
 		}
@@ -60,7 +69,7 @@ func (d *Dashboard) list(state store.State) func(http.ResponseWriter, *http.Requ
 		p := listPage{Name: name, Here: here.With(cursorParam, ""), OldestFirst: query.Get("order") == "oldest"}
 		p.Terms = termsOf(filter, p.Here)
 		filter.State = cmp.Or(state, filter.State)
-		p.Filter, p.Confirm, p.GroupBy = filter, d.address("/confirm", operate.FilterValues(filter)), store.Dimension(query.Get("group"))
+		p.Filter, p.Confirm, p.GroupBy = filter, d.address("/confirm", service.FilterValues(filter)), store.Dimension(query.Get("group"))
 		p.Actions = actionsOn(r, filter.State)
 		if err := d.fill(r.Context(), &p, here); err != nil {
 			return err
@@ -71,25 +80,27 @@ func (d *Dashboard) list(state store.State) func(http.ResponseWriter, *http.Requ
 }
 
 func (d *Dashboard) fill(ctx context.Context, p *listPage, here address) (err error) {
-	if p.Queues, err = d.Operator.Overview(ctx); err != nil {
+	if p.Queues, err = service.From(ctx).Queues(ctx); err != nil {
 		return err
 	}
-	if p.Count, p.Counted, err = d.Operator.Count(ctx, p.Filter); err != nil {
+	if p.Count, p.Counted, err = service.From(ctx).Count(ctx, p.Filter); err != nil {
 		return err
 	}
-	if f := p.Filter; !p.IsWaiting() && p.Name == "search" && f.Search+f.Key != "" {
-		waiting := store.Filter{State: store.Waiting, Queue: f.Queue, Search: f.Search, Key: f.Key}
-		found, err := d.Operator.List(ctx, waiting, store.Paging{Limit: store.MaxUnitOfWork})
+	if f := p.Filter; f.State == "" && f.Search+f.Key != "" {
+		anyState := store.Filter{State: store.AllStates, Queue: f.Queue, Search: f.Search, Key: f.Key}
+		found, err := service.From(ctx).List(ctx, anyState, store.Paging{Limit: pageSize})
 		if err != nil {
 			return err
 		}
-		p.AlsoWaiting = len(found.Rows)
+		p.NotParked = slices.DeleteFunc(found.Rows, func(row store.Row) bool {
+			return row.State.IsParked() || row.State == store.Recovered && row.HasData
+		})
 	}
 	if p.GroupBy != "" && p.Filter.Text == "" {
-		p.Groups, err = d.Operator.Groups(ctx, p.Filter, p.GroupBy, maxGroups)
+		p.Groups, err = service.From(ctx).Groups(ctx, p.Filter, p.GroupBy, maxGroups)
 		return err
 	}
-	found, err := d.Operator.List(ctx, p.Filter, store.Paging{After: here.Query.Get(cursorParam), Limit: pageSize, OldestFirst: p.OldestFirst})
+	found, err := service.From(ctx).List(ctx, p.Filter, store.Paging{After: here.Query.Get(cursorParam), Limit: pageSize, OldestFirst: p.OldestFirst})
 	p.GroupBy, p.Rows, p.pager = "", found.Rows, pagerOf(here, found.Next)
 	return err
 }

@@ -5,15 +5,18 @@ import (
 	"slices"
 	"testing"
 
+	"boqd/internal/message/compose"
 	"boqd/internal/message/messagetest"
-	"boqd/internal/store"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func ordersOn(page answer) []string {
 	return regexp.MustCompile(`A-\d+`).FindAllString(page.text(), -1)
+}
+
+func messagesOn(text string) []string {
+	return regexp.MustCompile(`Message \d+`).FindAllString(text, -1)
 }
 
 func TestListPagesKeepTheirFilter(t *testing.T) {
@@ -30,24 +33,13 @@ func TestListPagesKeepTheirFilter(t *testing.T) {
 	assert.Equal(t, "A-900", ordersOn(s.get("/dashboard/poison?order=oldest"))[0])
 }
 
-func TestSearchFindsParkedAndWaitingMessages(t *testing.T) {
+func TestSearchFindsParkedMessagesByIdentifierAndByBody(t *testing.T) {
 	s := newSite(t)
 	s.park("failed", orders(1, pageSize+1)...)
-	s.park("failed", messagetest.Recode(messagetest.Event("Ñandú", "A-500"), messagetest.BigEndian, 500))
-	describer, err := s.queue.Describer(nil)
-	require.NoError(t, err)
-	lease, err := s.Acquire(t.Context(), s.queue.QueueID, "")
-	require.NoError(t, err)
-	require.NoError(t, lease.Record(t.Context(), store.Changes{At: s.Now(), Entries: []*store.Entry{{
-		Facts: describer.Describe(orders(700, 1)[0]).Facts, Budget: store.Budget{FirstSeenAt: s.Now()},
-		SeenAt: s.Now(), Waiting: true, Reason: "Its delay has not passed", Rule: "slow-lane",
-	}}}))
+	s.park("failed", compose.Recode(messagetest.Event("Ñandú", "A-500"), compose.BigEndian, 500))
 
 	assert.Contains(t, s.get("/dashboard/search?search=A-7").html, `href="/dashboard/messages/7"`)
 	assert.Equal(t, []string{"A-500"}, ordersOn(s.get("/dashboard/search?text=%C3%B1and%C3%BA")))
 	assert.Contains(t, s.read("/dashboard/search?text=numeroDeOrden"), "Keep searching")
-	assert.Contains(t, s.read("/dashboard/search?search=A-700"), "1 matching key is still waiting")
-	assert.Contains(t, s.read("/dashboard/waiting?search=A-700"), "Its delay has not passed slow-lane")
-	assert.Contains(t, s.read("/dashboard/confirm?action=export&state=waiting"), "Export 1 message")
-	assert.Contains(t, s.read("/dashboard/search?search=A-"), "No message matches")
+	assert.Contains(t, s.read("/dashboard/search?search=A-"), "boqd has no record of A-")
 }

@@ -3,9 +3,11 @@ package dashboard
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"boqd/internal/message"
+	"boqd/internal/service"
 	"boqd/internal/store"
 )
 
@@ -16,8 +18,7 @@ const (
 )
 
 type messagePage struct {
-	store.Row
-	History       []store.Step
+	service.Story
 	Descriptor    descriptor
 	Headers       []header
 	HeaderProblem *message.Problem
@@ -30,7 +31,7 @@ type messagePage struct {
 
 // KeyInHex finds the message's key, however long its text is.
 func (p messagePage) KeyInHex() string {
-	if p.KeyHash == (store.Hash{}) {
+	if p.Key == "" {
 		return ""
 	}
 	return store.Hex(p.KeyHash[:]).String()
@@ -49,31 +50,42 @@ func (h header) PutAt() time.Time {
 	return message.Descriptor{PutDate: h.DLH.PutDate, PutTime: h.DLH.PutTime}.PutAt()
 }
 
-func (d *Dashboard) load(r *http.Request) (row store.Row, content *message.Content, headerProblem *message.Problem, err error) {
-	if row, err = d.Operator.Row(r.Context(), pathID(r)); err != nil {
-		return row, nil, nil, err
-	}
-	m, err := d.Operator.Message(r.Context(), row.ID)
+// contentOf takes a parked message apart, as far as its headers can be read.
+func contentOf(r *http.Request, id int64) (content *message.Content, headerProblem *message.Problem, err error) {
+	m, err := sessionOf(r).Data(r.Context(), id)
 	if err != nil {
-		return row, nil, nil, err
+		return nil, nil, err
 	}
 	content, err = message.Parse(m)
 	headerProblem, _ = errors.AsType[*message.Problem](err)
-	return row, content, headerProblem, nil
+	return content, headerProblem, nil
 }
 
 func (d *Dashboard) message(w http.ResponseWriter, r *http.Request) error {
-	row, content, headerProblem, err := d.load(r)
+	story, err := sessionOf(r).Story(r.Context(), pathID(r))
 	if err != nil {
 		return err
 	}
-	p := messagePage{
-		Row: row, Descriptor: descriptor{content.Message.Descriptor}, HeaderProblem: headerProblem,
-		Body: viewOf(content, r.URL.Query().Get("view")),
+	p := messagePage{Story: story, Actions: actionsOnRow(r, story.Row)}
+	p.CanEdit = slices.Contains(p.Actions, replay)
+	if story.HasData {
+		if err := p.showData(r); err != nil {
+			return err
+		}
 	}
-	if p.History, err = d.Operator.History(r.Context(), row); err != nil {
+	d.render(w, r, page{Name: "message", Section: string(story.State), Content: p})
+	return nil
+}
+
+func (p *messagePage) showData(r *http.Request) error {
+	content, headerProblem, err := contentOf(r, p.ID)
+	if err != nil {
 		return err
 	}
+	p.Descriptor = descriptor{content.Message.Descriptor}
+	p.HeaderProblem = headerProblem
+	p.Body = viewOf(content, r.URL.Query().Get("view"))
+	p.Properties, p.PropertiesCut = shownProperties(content.Properties())
 	for _, h := range content.Headers {
 		shown := header{Header: h}
 		shown.DLH, _ = h.(*message.DLH)
@@ -81,10 +93,6 @@ func (d *Dashboard) message(w http.ResponseWriter, r *http.Request) error {
 		shown.MDE, _ = h.(*message.MDE)
 		p.Headers = append(p.Headers, shown)
 	}
-	p.Properties, p.PropertiesCut = shownProperties(content.Properties())
-	p.Actions = actionsOnRow(r, row)
-	p.CanEdit = p.Actions[0] == replay
-	d.render(w, r, page{Name: "message", Section: string(row.State), Content: p})
 	return nil
 }
 

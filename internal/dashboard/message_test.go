@@ -5,17 +5,17 @@ import (
 	"testing"
 
 	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
-	"boqd/internal/operate"
+	"boqd/internal/message/compose"
+	"boqd/internal/service"
 
 	"github.com/stretchr/testify/assert"
 )
 
 func TestMessageIsShownInWords(t *testing.T) {
 	s := newSite(t)
-	body := messagetest.Recode(messagetest.Text(`{"año":9007199254740993,"importe":1.50}`), messagetest.BigEndian, 500)
-	m := messagetest.WithRFH2(body, messagetest.BigEndian, 1208, message.Property{Name: "tenant", Value: "sur"})
-	m = messagetest.WithDLH(m, messagetest.BigEndian, 1208, message.DLH{Reason: 2053, DestQName: "ORDERS.REQ"})
+	body := compose.Recode(compose.Text(`{"año":9007199254740993,"importe":1.50}`), compose.BigEndian, 500)
+	m := compose.WithRFH2(body, compose.BigEndian, 1208, message.Property{Name: "tenant", Value: "sur"})
+	m = compose.WithDLH(m, compose.BigEndian, 1208, message.DLH{Reason: 2053, DestQName: "ORDERS.REQ"})
 	m.Descriptor.Expiry, m.Descriptor.Report, m.Descriptor.MsgFlags = 900, 0x1800|0x80, 0x10
 	copy(m.Descriptor.CorrelID[:], "order-17")
 	s.park("failed", m)
@@ -34,8 +34,8 @@ func TestMessageIsShownInWords(t *testing.T) {
 
 func TestPreviewStopsButTheDownloadIsWhole(t *testing.T) {
 	s := newSite(t)
-	body := "<html>" + strings.Repeat("x", operate.PreviewBytes) + "THE END</html>"
-	s.park("failed", messagetest.Text(body))
+	body := "<html>" + strings.Repeat("x", service.PreviewBytes) + "THE END</html>"
+	s.park("failed", compose.Text(body))
 	for _, view := range []string{"formatted", "text", "hex"} {
 		page := s.read("/dashboard/messages/1?view=" + view)
 		assert.True(t, strings.Contains(page, "stops at 256 KB") && !strings.Contains(page, "THE END"), view)
@@ -48,7 +48,7 @@ func TestPreviewStopsButTheDownloadIsWhole(t *testing.T) {
 
 func TestUnreadableMessagesAreShownInHex(t *testing.T) {
 	s := newSite(t)
-	unknown, damaged := messagetest.Text("abc"), messagetest.Text("RFH \x00")
+	unknown, damaged := compose.Text("abc"), compose.Text("RFH \x00")
 	unknown.Descriptor.CodedCharSetID, damaged.Descriptor.Format = 64000, message.FormatRFH2
 	s.park("failed", unknown, damaged)
 	assert.Regexp(t, "CCSID is not supported 00000000 61 62 63", s.read("/dashboard/messages/1"))

@@ -15,7 +15,7 @@ func (d *Dashboard) audit(w http.ResponseWriter, r *http.Request) (err error) {
 	var p auditPage
 	p.Events, p.pager, err = pageByID(d.address("/audit", r.URL.Query()),
 		func(before int64, limit int) ([]store.Event, error) {
-			return d.Operator.Audit(r.Context(), before, limit)
+			return sessionOf(r).Audit(r.Context(), before, limit)
 		},
 		func(e store.Event) int64 { return e.ID })
 	if err == nil {

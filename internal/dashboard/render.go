@@ -53,7 +53,7 @@ func pageTemplates(functions template.FuncMap) map[string]func() (*template.Temp
 func (d *Dashboard) render(w http.ResponseWriter, r *http.Request, p page) {
 	f := frame{
 		page: p, Identity: access.IdentityFrom(r.Context()), Simulated: d.Simulated, Language: d.languageOf(r),
-		Languages: d.languages, Theme: choice(r, themeChoice), Here: address{Query: r.URL.Query()}, Now: d.Operator.Now(),
+		Languages: d.languages, Theme: choice(r, themeChoice), Here: address{Query: r.URL.Query()}, Now: d.Service.Now(),
 	}
 	var html bytes.Buffer
 	parsed, err := f.Language.pages[p.Name]()

@@ -16,7 +16,7 @@ import (
 	"boqd/internal/config"
 	"boqd/internal/message"
 	"boqd/internal/message/messagetest"
-	"boqd/internal/operate"
+	"boqd/internal/service"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
 
@@ -37,8 +37,8 @@ func newSite(t *testing.T, adjust ...func(*Options)) *site {
 	t.Parallel()
 	s := &site{t: t, databaseURL: storetest.SQLite.URL(t), header: http.Header{}}
 	s.Store = storetest.Open(t, s.databaseURL)
-	s.queue = storetest.Queue(t, s.Store, "ORDERS.BOQ")
-	options := Options{Operator: operate.Operator{Store: s.Store}, Settings: config.Defaults(), Logger: slog.New(slog.DiscardHandler)}
+	s.queue = storetest.Queue(t, s.Store, backoutQueue)
+	options := Options{Service: service.New(s.Store, nil, func() []string { return []string{s.queue.FullName()} }), Settings: config.Defaults(), Logger: slog.New(slog.DiscardHandler)}
 	for _, change := range adjust {
 		change(&options)
 	}
@@ -118,9 +118,12 @@ func (s *site) post(path string, fields ...string) answer {
 	return s.send(http.MethodPost, path, "application/x-www-form-urlencoded", strings.NewReader(form.Encode()))
 }
 
+// confirmationForm finds where a confirmation is posted.
+const confirmationForm = `method="post" action="([^"]*confirm[^"]*)"`
+
 // confirmation opens a confirmation page and returns where its form is posted.
 func (s *site) confirmation(query string) string {
-	return s.find(s.get("/dashboard/confirm?"+query), `method="post" action="([^"]*confirm[^"]*)"`)
+	return s.find(s.get("/dashboard/confirm?"+query), confirmationForm)
 }
 
 func (s *site) allJobs() []store.Job {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"boqd/internal/operate"
+	"boqd/internal/service"
 	"boqd/internal/store"
 )
 
@@ -18,8 +18,8 @@ type term struct {
 
 // termsOf states a filter, leaving out the conditions that the page states in some other way.
 func termsOf(f store.Filter, list address, except ...string) (terms []term) {
-	values := operate.FilterValues(f)
-	for _, parameter := range operate.FilterParameters {
+	values := service.FilterValues(f)
+	for _, parameter := range service.FilterParameters {
 		if name := parameter.Name; values.Has(name) && !slices.Contains(except, name) {
 			at := map[string]time.Time{"since": f.Since, "until": f.Until}[name]
 			terms = append(terms, term{name, strings.Join(values[name], ", "), at, list.With(name, "")})

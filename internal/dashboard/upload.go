@@ -4,6 +4,7 @@ import (
 	"mime/multipart"
 	"net/http"
 
+	"boqd/internal/service"
 	"boqd/internal/store"
 )
 
@@ -11,21 +12,30 @@ import (
 const uploadInMemory = 8 << 20
 
 type importPage struct {
-	Queues  []store.QueueStatus
+	Queues  []store.Queue
 	Queue   string
 	Note    string
 	Problem *store.RequestError
+
+	AllowDuplicates, AllowOtherQueues bool
 }
 
 func (importPage) MaxBytes() int { return maxUploadBytes }
 
+// importForm can be filled in from its address, as an import's "Import anyway" does.
 func (d *Dashboard) importForm(w http.ResponseWriter, r *http.Request) error {
+	if err := readForm(w, r); err != nil {
+		return err
+	}
 	return d.showImport(w, r, nil)
 }
 
 func (d *Dashboard) showImport(w http.ResponseWriter, r *http.Request, problem error) (err error) {
-	p := importPage{Queue: r.PostForm.Get("queue"), Note: r.PostForm.Get("note"), Problem: problemIn(problem)}
-	if p.Queues, err = d.Operator.Overview(r.Context()); err == nil {
+	p := importPage{
+		Queue: r.Form.Get("queue"), Note: r.PostForm.Get("note"), Problem: problemIn(problem),
+		AllowDuplicates: r.Form.Has("allow_duplicates"), AllowOtherQueues: r.Form.Has("allow_other_queues"),
+	}
+	if p.Queues, err = sessionOf(r).Queues(r.Context()); err == nil {
 		d.render(w, r, page{Name: "import", Section: "import", Status: statusOf(problem), Content: p})
 	}
 	return err
@@ -47,12 +57,15 @@ func (d *Dashboard) importFile(w http.ResponseWriter, r *http.Request) error {
 		return d.showImport(w, r, err)
 	}
 	defer file.Close()
-	imported, err := d.Operator.Import(r.Context(), r.PostFormValue("queue"), file, actorOf(r))
+	job, err := sessionOf(r).Import(r.Context(), service.Import{
+		Queue: r.PostFormValue("queue"), File: file, Note: noteOf(r),
+		AllowDuplicates: r.PostForm.Has("allow_duplicates"), AllowOtherQueues: r.PostForm.Has("allow_other_queues"),
+	})
 	if problemIn(err) != nil {
 		return d.showImport(w, r, err)
 	}
 	if err == nil {
-		d.redirectToJob(w, r, imported.Job.ID)
+		d.redirectToJob(w, r, job.ID)
 	}
 	return err
 }

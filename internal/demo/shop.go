@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
+	"boqd/internal/message/compose"
 	"boqd/internal/mq/sim"
 )
 
@@ -33,12 +33,17 @@ var kinds = []struct {
 	{"storefront", untilParked, xmlEvent("EnvioEntregado")},
 	{"payments", 2, jmsEvent},
 	{"warehouse", 0, xmlEvent("OrdenCreada")},
-	{"legacy-billing", 1, func(_, order string) message.Message { return xmlEvent("FacturaEmitida")("", order) }},
+	{"legacy-billing", 1, func(timestamp, order string) message.Message {
+		// It names a queue that is not allowed, so it becomes a dead letter.
+		const queueFull = 2053
+		header := message.DLH{Reason: queueFull, DestQName: "BILLING.REQ", PutApplName: "legacy-billing"}
+		return compose.WithDLH(xmlEvent("FacturaEmitida")(timestamp, order), compose.BigEndian, 819, header)
+	}},
 	{"warehouse", 3, xmlEvent("EnvioEntregado")},
 	{"payments", untilParked, jmsEvent},
 	{"storefront", 0, xmlEvent("OrdenCreada")},
 	{"CICS", untilParked, func(timestamp, order string) message.Message {
-		return messagetest.Recode(xmlEvent("CobroRechazado")(timestamp, order), messagetest.BigEndian, 500)
+		return compose.Recode(xmlEvent("CobroRechazado")(timestamp, order), compose.BigEndian, 500)
 	}},
 	{"storefront", 1, xmlEvent("OrdenCreada")},
 	{"payments", 0, jmsEvent},
@@ -46,10 +51,7 @@ var kinds = []struct {
 
 func xmlEvent(root string) func(timestamp, order string) message.Message {
 	return func(timestamp, order string) message.Message {
-		if timestamp != "" {
-			timestamp = "<ei:timestamp>" + timestamp + "</ei:timestamp>"
-		}
-		return messagetest.Text(fmt.Sprintf(`<%[1]s xmlns:ei="urn:example:eventos">%[2]s<ei:numeroDeOrden>%[3]s</ei:numeroDeOrden>`+
+		return compose.Text(fmt.Sprintf(`<%[1]s xmlns:ei="urn:example:eventos"><ei:timestamp>%[2]s</ei:timestamp><ei:numeroDeOrden>%[3]s</ei:numeroDeOrden>`+
 			`<ei:destino><ei:localidad>Añatuya</ei:localidad><ei:codigoPostal>3760</ei:codigoPostal></ei:destino>`+
 			`<ei:importe moneda="ARS">18450.00</ei:importe></%[1]s>`, root, timestamp, order))
 	}
@@ -57,7 +59,7 @@ func xmlEvent(root string) func(timestamp, order string) message.Message {
 
 func jmsEvent(timestamp, order string) message.Message {
 	body := fmt.Sprintf(`{"timestamp":%q,"numeroDeOrden":%q,"pago":{"id":9007199254740993,"importe":18450.00,"aprobado":true}}`, timestamp, order)
-	return messagetest.WithRFH2(messagetest.Text(body), messagetest.BigEndian, 1208,
+	return compose.WithRFH2(compose.Text(body), compose.BigEndian, 1208,
 		message.Property{Folder: "mcd", Name: "Msd", Value: "jms_text"}, message.Property{Name: "tenant", Value: "sur"})
 }
 

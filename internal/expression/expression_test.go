@@ -8,6 +8,7 @@ import (
 
 	"boqd/internal/expression"
 	"boqd/internal/message"
+	"boqd/internal/message/compose"
 	"boqd/internal/message/messagetest"
 
 	"github.com/stretchr/testify/assert"
@@ -29,13 +30,13 @@ func parse(t testing.TB, m message.Message) *message.Content {
 }
 
 func wrapped() message.Message {
-	m := messagetest.WithRFH2(messagetest.Text(orderJSON), messagetest.BigEndian, 1208,
+	m := compose.WithRFH2(compose.Text(orderJSON), compose.BigEndian, 1208,
 		message.Property{Folder: "mcd", Name: "Type", Value: "from mcd"},
 		message.Property{Folder: "jms", Name: "Dst", Value: "queue:///A"},
 		message.Property{Name: "Type", Value: "from usr"},
 		message.Property{Name: "tries", Type: "i4", Value: "12"},
 		message.Property{Name: "urgent", Type: "boolean", Value: "1"})
-	m = messagetest.WithDLH(m, messagetest.BigEndian, 500, message.DLH{Reason: 2053, DestQName: "ORDERS.REQ"})
+	m = compose.WithDLH(m, compose.BigEndian, 500, message.DLH{Reason: 2053, DestQName: "ORDERS.REQ"})
 	m.Descriptor.Priority, m.Descriptor.PutApplName, m.Descriptor.MsgID = 5, "shop", message.ID{0xAB}
 	return m
 }
@@ -46,7 +47,7 @@ func TestConditions(t *testing.T) {
 		message     message.Message
 		true, false []string
 	}{
-		{"json", messagetest.Text(orderJSON), []string{
+		{"json", compose.Text(orderJSON), []string{
 			`json("amount") > 100`, `100 < json("amount")`, `json("amount") == 150.5`, `json("amount") == "150.50"`,
 			`json("id") == 9007199254740993`, `json("quoted") == 42`, `json("quoted") < json("amount")`,
 			`json("amount") * 2 == 301`, `json("quoted") + 1 == 43`, `json("quoted") % 2 == 0`, `int(json("amount")) == 150`,
@@ -59,7 +60,7 @@ func TestConditions(t *testing.T) {
 			`json("id") == 9007199254740992`, `json("quoted") == "42"`, `json("name") > 1`, `json("name") != 1`,
 			`json("paid") == false`, `json("name") == nil`, `json("amount") < 20`,
 		}},
-		{"missing", messagetest.Text(orderJSON), []string{
+		{"missing", compose.Text(orderJSON), []string{
 			`json("no") == nil`, `json("none") == nil`, `(json("no") ?? 5) == 5`, `(json("no") ?? json("quoted")) > 41`,
 			`json("no") > 1 || size > 0`, `int(json("no")) > 1 || size > 0`, `not (json("no") == "a")`, `xpath("/a") == nil`,
 			`!dlh.present && dlh.reason == 0 && dlh.destQName == ""`,
@@ -68,7 +69,7 @@ func TestConditions(t *testing.T) {
 			`json("no") in ["", 0]`, `json("no") * 2 < 5`, `5 % json("no") == 0`, `lower(property("no")) == ""`,
 			`xpath("/a") < 1`, `date(json("no")) < now()`, `let a = json("no"); a == ""`,
 		}},
-		{"xml", messagetest.Recode(messagetest.Text(orderXML), messagetest.BigEndian, 500), []string{
+		{"xml", compose.Recode(compose.Text(orderXML), compose.BigEndian, 500), []string{
 			`type == "Order"`, `xpath("/Order/id") == "007"`, `xpath("/o:Order/other:id") == 7`, `xpath("//total") < 100`,
 			`xpath("/*/@o:kind") == "a:b"`, `xpath("/Order[@kind='a:b']/child::o:id") == 7`, `xpath("count(//line)") == 2`,
 			`xpath("//note") == "a & <b>"`, `xpath("//note/text()") == "a & <b>"`, `xpath("//line") == ""`,
@@ -132,7 +133,7 @@ func TestNoKey(t *testing.T) {
 		`""`:                            expression.ReasonEmptyKey,
 		`string(date(json("name")))`:    expression.ReasonFailed,
 	} {
-		_, err := keyOf(t, source, messagetest.Text(orderJSON))
+		_, err := keyOf(t, source, compose.Text(orderJSON))
 		var problem *message.Problem
 		require.ErrorAs(t, err, &problem, source)
 		assert.Equal(t, reason, problem.Reason, source)
@@ -170,7 +171,7 @@ func TestLimits(t *testing.T) {
 		strings.Repeat("<a>", 1e6):                     message.ReasonTooDeep,
 		"<a>" + strings.Repeat("<b/>", 5e5+1) + "</a>": message.ReasonTooManyNodes,
 	} {
-		_, err := program.Matches(parse(t, messagetest.Text(body)), 0)
+		_, err := program.Matches(parse(t, compose.Text(body)), 0)
 		assert.ErrorContains(t, err, reason)
 	}
 }

@@ -2,7 +2,9 @@
 package fault
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -35,6 +37,17 @@ func (f *Fault) Error() string {
 }
 
 func (f *Fault) Unwrap() error { return f.err }
+
+// Of returns the fault in an error's chain. Errors are classed where they arise, so one that has none is boqd's own.
+func Of(err error) *Fault {
+	if f, isFault := errors.AsType[*Fault](err); isFault || err == nil {
+		return f
+	}
+	return New(Internal, "", err)
+}
+
+// Is reports whether an error is a fault of one of the given kinds.
+func Is(err error, kinds ...Kind) bool { return err != nil && slices.Contains(kinds, Of(err).Kind) }
 
 // Same reports whether two faults, either of which may be nil, are one state of affairs.
 func Same(a, b *Fault) bool {

@@ -7,6 +7,9 @@ type Kind string
 const (
 	DatabaseDown               Kind = "database-down"
 	DatabaseFull               Kind = "database-full"
+	DatabaseReplaced           Kind = "database-replaced"
+	Internal                   Kind = "internal"
+	TrialUnread                Kind = "trial-unread"
 	Unreachable                Kind = "unreachable"
 	CredentialsRefused         Kind = "credentials-refused"
 	ConnectionSettings         Kind = "connection-settings"
@@ -40,6 +43,18 @@ var Wordings = map[Kind]Wording{
 	DatabaseFull: {
 		"The database's disk is full.",
 		"Free some space or enlarge the volume. Messages stay on the backout queue meanwhile.",
+	},
+	DatabaseReplaced: {
+		"The database file {} was deleted or replaced while boqd had it open.",
+		"Messages stay on the backout queue. Stop boqd, put the right file in place, and start it again.",
+	},
+	Internal: {
+		"boqd met an error that it does not expect.",
+		"Messages stay where they are, and boqd tries again. If it lasts, report it with the log.",
+	},
+	TrialUnread: {
+		"The trial messages are still on {}.",
+		"Check that its consumer is running. The rest are sent once these have been read and have stayed away.",
 	},
 	Unreachable: {
 		"Queue manager {} cannot be reached.",

@@ -1,4 +1,4 @@
-// Package key derives the key under which a message's retries are counted.
+// Package key derives the key by which a message is recognised when it returns.
 package key
 
 import (
@@ -33,7 +33,7 @@ type Deriver struct {
 	advice     string
 }
 
-// New builds a Deriver from MessageKeyStrategy, which defaults to business-event, and MessageKeyExpression.
+// New builds a Deriver from MessageKeyStrategy, which defaults to business-event and then body, and MessageKeyExpression.
 // A custom generator, if not nil, replaces the strategies.
 func New(strategies []string, expressionSource string, custom Generator) (*Deriver, error) {
 	var program *expression.Program
@@ -44,7 +44,7 @@ func New(strategies []string, expressionSource string, custom Generator) (*Deriv
 		}
 	}
 	if len(strategies) == 0 {
-		strategies = []string{"business-event"}
+		strategies = []string{"business-event", "body"}
 	}
 	d := &Deriver{advice: "; see MessageKeyStrategy"}
 	for _, name := range strategies {

@@ -9,6 +9,7 @@ import (
 
 	"boqd/internal/key"
 	"boqd/internal/message"
+	"boqd/internal/message/compose"
 	"boqd/internal/message/messagetest"
 
 	"github.com/stretchr/testify/assert"
@@ -37,7 +38,7 @@ func TestSampleEvents(t *testing.T) {
 		"no-order-number.xml": "2027-01-02|" + hexSum(messagetest.Sample(t, "events/no-order-number.xml")),
 		"pascal-case.json":    "2027-01-02T10:15:30.1230000-03:00|9007199254740993",
 	} {
-		m := messagetest.Text(string(messagetest.Sample(t, "events/"+file)))
+		m := compose.Text(string(messagetest.Sample(t, "events/"+file)))
 		if file == "latin1.xml" {
 			m.Descriptor.CodedCharSetID = 819
 		}
@@ -48,7 +49,7 @@ func TestSampleEvents(t *testing.T) {
 }
 
 func TestStrategies(t *testing.T) {
-	m := messagetest.WithRFH2(messagetest.Text(`{"id": 7}`), messagetest.BigEndian, 1208)
+	m := compose.WithRFH2(compose.Text(`{"id": 7}`), compose.BigEndian, 1208)
 	m.Descriptor.MsgID, m.Descriptor.CorrelID = message.ID{1}, message.ID{2}
 	for names, want := range map[string]string{
 		"business-event,BODY":       hexSum([]byte(`{"id": 7}`)),
@@ -72,7 +73,7 @@ func TestNoKeySaysWhy(t *testing.T) {
 		{"correlation-id", "secret", "CorrelId is all zeros"},
 		{"expression", `{"secret": 1}`, "lacks"},
 	} {
-		_, err := derive(t, messagetest.Text(test.body), nil, test.strategy, "message-id")
+		_, err := derive(t, compose.Text(test.body), nil, test.strategy, "message-id")
 		var problem *message.Problem
 		require.ErrorAs(t, err, &problem)
 		assert.Contains(t, problem.Reason, test.why)
@@ -92,7 +93,7 @@ func TestSettingsAreChecked(t *testing.T) {
 }
 
 func TestCustomGeneratorReplacesTheList(t *testing.T) {
-	m := messagetest.Recode(messagetest.Text("año"), messagetest.BigEndian, 284)
+	m := compose.Recode(compose.Text("año"), compose.BigEndian, 284)
 	got, err := derive(t, m, generatorFunc(func(body string) (string, error) { return strings.ToUpper(body), nil }), "body")
 	require.NoError(t, err)
 	assert.Equal(t, key.FromText("AÑO"), got)
@@ -112,7 +113,7 @@ func TestCustomGeneratorReplacesTheList(t *testing.T) {
 func TestEveryBodyHasAKeyWithTheBodyFallback(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		start := rapid.SampledFrom([]string{"", "<a><timestamp>", `{"timestamp":`, "["}).Draw(t, "start")
-		m := messagetest.Text(start + string(rapid.SliceOf(rapid.Byte()).Draw(t, "rest")))
+		m := compose.Text(start + string(rapid.SliceOf(rapid.Byte()).Draw(t, "rest")))
 		m.Descriptor.CodedCharSetID = rapid.SampledFrom([]int32{1208, 1200, 500, 1252, 0, 9999}).Draw(t, "ccsid")
 		got, err := derive(t, m, nil, "business-event", "body")
 		require.NoError(t, err)

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"boqd/internal/message"
+	"boqd/internal/message/compose"
 	"boqd/internal/message/messagetest"
 
 	"github.com/stretchr/testify/assert"
@@ -18,7 +19,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-const big, little = messagetest.BigEndian, messagetest.LittleEndian
+const big, little = compose.BigEndian, compose.LittleEndian
 
 func parse(t require.TestingT, m message.Message) *message.Content {
 	content, err := message.Parse(m)
@@ -30,12 +31,12 @@ func TestHeaderChains(t *testing.T) {
 	for _, encoding := range []int32{big, little, 785} {
 		for _, ccsid := range []int32{1208, 819, 500, 1047} {
 			t.Run(fmt.Sprint(encoding, "/", ccsid), func(t *testing.T) {
-				event := messagetest.Recode(messagetest.Event("t", "Ñ"), little, 1200)
+				event := compose.Recode(messagetest.Event("t", "Ñ"), little, 1200)
 				mde := message.MDE{Layout: message.Layout{Encoding: big, CCSID: 37, Format: "MQHRF2"}, GroupID: message.ID{7}, Offset: 9}
-				m := messagetest.WithFolders(event, encoding, ccsid, 1200, `<usr><año dt="i4">1</año></usr>`)
-				m = messagetest.WithFolders(m, big, 37, 1208, `<mq><g><a>&lt;</a><b xsi:nil="true"/></g></mq>`, `<x><ok>1</ok><cut`)
-				inner := messagetest.WithMDE(m, encoding, ccsid, mde)
-				m = messagetest.WithDLH(inner, encoding, ccsid, message.DLH{Reason: 265, DestQName: "A.REQ", PutApplName: "app\x00\x00"})
+				m := compose.WithFolders(event, encoding, ccsid, 1200, `<usr><año dt="i4">1</año></usr>`)
+				m = compose.WithFolders(m, big, 37, 1208, `<mq><g><a>&lt;</a><b xsi:nil="true"/></g></mq>`, `<x><ok>1</ok><cut`)
+				inner := compose.WithMDE(m, encoding, ccsid, mde)
+				m = compose.WithDLH(inner, encoding, ccsid, message.DLH{Reason: 265, DestQName: "A.REQ", PutApplName: "app\x00\x00"})
 
 				content := parse(t, m)
 				require.Len(t, content.Headers, 4)
@@ -66,9 +67,9 @@ func TestHeaderChains(t *testing.T) {
 }
 
 func TestInheritedCCSID(t *testing.T) {
-	m := messagetest.Recode(messagetest.Event("t", "1"), big, 500)
+	m := compose.Recode(messagetest.Event("t", "1"), big, 500)
 	m.Descriptor.CodedCharSetID = -2
-	m = messagetest.WithDLH(m, big, 500, message.DLH{})
+	m = compose.WithDLH(m, big, 500, message.DLH{})
 	assert.Equal(t, "t", parse(t, m).Outline().Timestamp)
 	stripped, err := m.WithoutDeadLetterHeader()
 	require.NoError(t, err)
@@ -77,7 +78,7 @@ func TestInheritedCCSID(t *testing.T) {
 
 func TestHeaderBehindAnUnknownCCSID(t *testing.T) {
 	for _, written := range []int32{819, 37} {
-		m := messagetest.WithDLH(messagetest.Text("a"), big, written, message.DLH{DestQName: "Q"})
+		m := compose.WithDLH(compose.Text("a"), big, written, message.DLH{DestQName: "Q"})
 		m.Descriptor.CodedCharSetID = 930
 		assert.Equal(t, "Q", parse(t, m).DeadLetter().DestQName)
 	}
@@ -88,9 +89,9 @@ func TestUnreadableHeaderLeavesAUsableContent(t *testing.T) {
 		"starts with": {0, 0}, "version": {4, 1 << 25}, "length is 35": {8, 35}, "length is 9999": {8, 9999},
 		"CCSID 7": {32, 7}, "folder 1": {36, -4}, "does not fit": {36, 1 << 30},
 	} {
-		inner := messagetest.WithFolders(messagetest.Text("body"), big, 1208, 1208, "<usr/>")
+		inner := compose.WithFolders(compose.Text("body"), big, 1208, 1208, "<usr/>")
 		binary.BigEndian.PutUint32(inner.Data[damage.offset:], uint32(damage.value))
-		content, err := message.Parse(messagetest.WithDLH(inner, little, 819, message.DLH{}))
+		content, err := message.Parse(compose.WithDLH(inner, little, 819, message.DLH{}))
 		var problem *message.Problem
 		require.ErrorAs(t, err, &problem, why)
 		assert.Equal(t, message.ReasonBadHeader, problem.Reason)
@@ -99,15 +100,15 @@ func TestUnreadableHeaderLeavesAUsableContent(t *testing.T) {
 		assert.Equal(t, inner.Data, content.Body)
 	}
 
-	cut := messagetest.WithDLH(messagetest.Text(""), big, 819, message.DLH{})
+	cut := compose.WithDLH(compose.Text(""), big, 819, message.DLH{})
 	cut.Data = cut.Data[:171]
 	unchanged, err := cut.WithoutDeadLetterHeader()
 	assert.ErrorContains(t, err, "needs 172 bytes")
 	assert.Equal(t, cut, unchanged)
 
-	endless := messagetest.Text("")
+	endless := compose.Text("")
 	for range 101 {
-		endless = messagetest.WithRFH2(endless, big, 1208)
+		endless = compose.WithRFH2(endless, big, 1208)
 	}
 	_, err = message.Parse(endless)
 	assert.ErrorContains(t, err, "more than 100 headers")
@@ -136,10 +137,10 @@ func FuzzParse(f *testing.F) {
 	event := messagetest.Event("t", "1")
 	for _, m := range []message.Message{
 		event,
-		messagetest.Text(`{"a":[{"b":"\""}],"timestamp":1}`),
-		messagetest.Text(`<?x a="b"?><!DOCTYPE a [<!ENTITY b "c">]><a b='&#x41;'><!--c--><![CDATA[d]]><e/></a>`),
-		messagetest.WithDLH(messagetest.WithRFH2(event, big, 500, message.Property{Name: "a", Value: "b"}), little, 819, message.DLH{}),
-		messagetest.WithMDE(messagetest.WithFolders(event, little, 819, 1200, "<usr><a>1</a></usr>"), big, 37, message.MDE{}),
+		compose.Text(`{"a":[{"b":"\""}],"timestamp":1}`),
+		compose.Text(`<?x a="b"?><!DOCTYPE a [<!ENTITY b "c">]><a b='&#x41;'><!--c--><![CDATA[d]]><e/></a>`),
+		compose.WithDLH(compose.WithRFH2(event, big, 500, message.Property{Name: "a", Value: "b"}), little, 819, message.DLH{}),
+		compose.WithMDE(compose.WithFolders(event, little, 819, 1200, "<usr><a>1</a></usr>"), big, 37, message.MDE{}),
 	} {
 		f.Add(m.Descriptor.Format, m.Descriptor.Encoding, m.Descriptor.CodedCharSetID, m.Data)
 	}

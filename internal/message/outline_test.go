@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"boqd/internal/message"
+	"boqd/internal/message/compose"
 	"boqd/internal/message/messagetest"
 
 	"github.com/stretchr/testify/assert"
@@ -39,7 +40,7 @@ func TestOutline(t *testing.T) {
 		{"empty", ``, "", "", "", message.ReasonUnstructured},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			got, reason := parse(t, messagetest.Text(test.body)).Outline(), ""
+			got, reason := parse(t, compose.Text(test.body)).Outline(), ""
 			if got.Problem != nil {
 				reason = got.Problem.Reason
 			}
@@ -51,7 +52,7 @@ func TestOutline(t *testing.T) {
 
 func TestReadingLeavesTheMessageAlone(t *testing.T) {
 	const buffer = "<E a='\n'><timestamp>t</timestamp></E>next message"
-	m := messagetest.Text(buffer)
+	m := compose.Text(buffer)
 	m.Data = m.Data[:strings.Index(buffer, "next")]
 	content := parse(t, m)
 	content.Outline()
@@ -64,7 +65,7 @@ func TestOutlineCopiesALargeBodyOnceAtMost(t *testing.T) {
 	filler := strings.Repeat("x", 1<<20)
 	for _, body := range []string{"<E><a>" + filler + "</a><timestamp>t</timestamp></E>", `{"a":"` + filler + `","timestamp":"t"}`} {
 		for _, ccsid := range []int32{1208, 500} {
-			content := parse(t, messagetest.Recode(messagetest.Text(body), big, ccsid))
+			content := parse(t, compose.Recode(compose.Text(body), big, ccsid))
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
 			assert.Equal(t, "t", content.Outline().Timestamp)
@@ -76,8 +77,8 @@ func TestOutlineCopiesALargeBodyOnceAtMost(t *testing.T) {
 
 func TestEditKeepsTheHeaders(t *testing.T) {
 	wrap := func(order string) message.Message {
-		m := messagetest.Recode(messagetest.Event("t", order), big, 284)
-		return messagetest.WithRFH2(m, little, 819, message.Property{Name: "a", Value: "b"})
+		m := compose.Recode(messagetest.Event("t", order), big, 284)
+		return compose.WithRFH2(m, little, 819, message.Property{Name: "a", Value: "b"})
 	}
 	original := wrap("1")
 	edited, err := parse(t, original).WithBody(string(messagetest.Event("t", "Ñ").Data))
@@ -95,7 +96,7 @@ func BenchmarkOutline(b *testing.B) {
 		"json-first": `{` + jsonFields + jsonRest + `"z":1}`, "json-last": `{` + jsonRest + jsonFields + `"z":1}`,
 	} {
 		b.Run(name, func(b *testing.B) {
-			m := messagetest.Text(body)
+			m := compose.Text(body)
 			b.ReportAllocs()
 			for b.Loop() {
 				if content, _ := message.Parse(m); content.Outline().OrderNumber != "A-1" {

@@ -18,6 +18,7 @@ var (
 	depth         = describe("boqd_queue_depth", "Messages on the backout queue at the end of the last pass.")
 	oldestWaiting = describe("boqd_oldest_waiting_seconds", "Age of the oldest message that the last pass left waiting, or 0.")
 	parked        = describe("boqd_parked_messages", "Parked messages that nobody has handled.", "state")
+	expired       = describe("boqd_expired_messages", "Messages that nobody handled within their retention, and that are kept.")
 	expiring      = describe("boqd_expiring_messages", "Unhandled parked messages that expire within a week.")
 	lastGoodPass  = describe("boqd_last_good_pass_timestamp_seconds", "When a pass last completed with no fault, or 0 if none has.")
 	blocked       = describe("boqd_blocked", "1 if a fault of the surroundings blocks the queue.")
@@ -37,7 +38,7 @@ type gauges struct {
 }
 
 func (gauges) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{databaseUp, depth, oldestWaiting, parked, expiring, lastGoodPass, blocked, paused, guardHolding, jobs} {
+	for _, d := range []*prometheus.Desc{databaseUp, depth, oldestWaiting, parked, expired, expiring, lastGoodPass, blocked, paused, guardHolding, jobs} {
 		out <- d
 	}
 }
@@ -55,6 +56,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	set(oldestWaiting, oneIf(!q.LastPass.OldestWaiting.IsZero())*max(0, g.store.Now().Sub(q.LastPass.OldestWaiting).Seconds()))
 	set(parked, float64(q.Poison), string(store.Poison))
 	set(parked, float64(q.DeadLetter), string(store.DeadLetter))
+	set(expired, float64(q.Expired))
 	set(expiring, float64(q.Expiring))
 	set(lastGoodPass, float64(max(0, q.LastGoodPassAt.Unix())))
 	set(blocked, oneIf(q.Fault != nil))
@@ -75,12 +77,10 @@ func (g gauges) read() (status store.QueueStatus, liveJobs map[store.JobState]in
 	if status, err = g.store.Status(ctx, queue.QueueID); err != nil {
 		return status, nil, err
 	}
-	all, err := g.store.LiveJobs(ctx)
+	all, err := g.store.LiveJobsOf(ctx, queue.QueueID)
 	liveJobs = map[store.JobState]int{}
 	for _, job := range all {
-		if job.QueueID == queue.QueueID {
-			liveJobs[job.State]++
-		}
+		liveJobs[job.State]++
 	}
 	return status, liveJobs, err
 }

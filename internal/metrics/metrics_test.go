@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"boqd/internal/fault"
-	"boqd/internal/message/messagetest"
+	"boqd/internal/message/compose"
 	"boqd/internal/metrics"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
@@ -48,7 +48,7 @@ func TestAScrapeShowsItsOwnQueue(t *testing.T) {
 			"boqd_blocked 0", "boqd_paused 0", "boqd_guard_holding 0",
 		})
 
-		order := messagetest.Text("order")
+		order := compose.Text("order")
 		storetest.Park(t, s, own, store.DeadLetter, "no key", order)
 		now = now.AddDate(0, 0, 25)
 		storetest.Park(t, s, own, store.Poison, "kept failing", order, order)
@@ -60,7 +60,7 @@ func TestAScrapeShowsItsOwnQueue(t *testing.T) {
 		pass := store.PassSummary{
 			At: now, Complete: true, Seconds: 1.5, Retried: 4, Poison: 2, DeadLetter: 1, Discarded: 3, Depth: 7, OldestWaiting: now.Add(-90 * time.Second),
 		}
-		_, err = lease.EndPass(ctx, store.PassEnd{Pass: pass, Guard: store.Guard{State: store.GuardHolding}})
+		err = lease.EndPass(ctx, store.PassEnd{Pass: pass, Guard: store.Guard{State: store.GuardHolding}})
 		require.NoError(t, err)
 		require.NoError(t, s.SetFault(ctx, own.QueueID, fault.New(fault.InUse, "A.BOQ", nil)))
 		require.NoError(t, s.SetPaused(ctx, "A.BOQ", true, store.Actor{}))
@@ -70,7 +70,7 @@ func TestAScrapeShowsItsOwnQueue(t *testing.T) {
 		assert.Subset(t, scrape(t, m), []string{
 			`boqd_messages_total{outcome="retried"} 4`, `boqd_messages_total{outcome="poison"} 2`, `boqd_messages_total{outcome="dead_letter"} 1`,
 			`boqd_messages_total{outcome="discarded"} 3`, `boqd_messages_total{outcome="replayed"} 5`, "boqd_pass_duration_seconds_sum 1.5",
-			"boqd_queue_depth 7", "boqd_oldest_waiting_seconds 90", "boqd_expiring_messages 1", "boqd_last_good_pass_timestamp_seconds 1.80216e+09",
+			"boqd_expired_messages 0", "boqd_queue_depth 7", "boqd_oldest_waiting_seconds 90", "boqd_expiring_messages 1", "boqd_last_good_pass_timestamp_seconds 1.80216e+09",
 			`boqd_parked_messages{state="poison"} 2`, `boqd_parked_messages{state="dead-letter"} 1`,
 			"boqd_blocked 1", "boqd_paused 1", "boqd_guard_holding 1", "boqd_database_up 1",
 			`boqd_jobs{state="running"} 1`, `boqd_jobs{state="preparing"} 0`, `boqd_jobs{state="paused"} 0`,

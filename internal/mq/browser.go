@@ -29,7 +29,7 @@ type Browsed struct {
 	Unreadable *fault.Fault
 }
 
-// Browser sweeps the backout queue once, from its head, leaving receipts out.
+// Browser sweeps a queue once, from its head, leaving receipts out.
 type Browser struct {
 	conn   *conn
 	handle handle
@@ -38,10 +38,17 @@ type Browser struct {
 }
 
 // Browse starts a sweep on the browsing connection.
-func (s *Session) Browse() (*Browser, error) { return s.browsing.browse(s.BackoutQueue) }
+func (s *Session) Browse() (*Browser, error) {
+	return s.browsing.browse(mqi.Object{Queue: s.BackoutQueue})
+}
 
-func (c *conn) browse(queue string) (*Browser, error) {
-	h, err := c.open(mqi.Object{Queue: queue}, mqi.OpenBrowse|mqi.OpenNoReadAhead)
+// BrowseDestination starts a sweep of another queue, on the working connection.
+func (s *Session) BrowseDestination(name string) (*Browser, error) {
+	return s.working.browse(s.Object(name))
+}
+
+func (c *conn) browse(object mqi.Object) (*Browser, error) {
+	h, err := c.open(object, mqi.OpenBrowse|mqi.OpenNoReadAhead)
 	if err != nil {
 		return nil, err
 	}
@@ -118,26 +125,32 @@ func (c *conn) getWhole(h handle, request mqi.GetRequest, length int) (message.M
 	}
 }
 
-// Depth returns the number of messages on the backout queue. Where it may not ask, it counts them.
-func (s *Session) Depth() (int, error) { return s.browsing.depth(s.BackoutQueue) }
+// Peek is Next for a caller that needs no data, which then does not cross the network.
+func (b *Browser) Peek() (Browsed, bool, error) {
+	for {
+		got, found, err := b.advance(nil)
+		if !found || !isReceipt(got.Descriptor) {
+			return Browsed{Ref: Ref{got.Token, got.Length}, Message: message.Message{Descriptor: got.Descriptor}}, found, err
+		}
+	}
+}
 
-func (c *conn) depth(queue string) (int, error) {
-	gauge, err := c.gauge(mqi.Object{Queue: queue})
-	if err != nil {
-		return 0, err
+// BackoutLevel is the backout queue's level, read on the browsing connection. Where it may not ask, it counts the messages.
+func (s *Session) BackoutLevel() (Level, error) { return s.browsing.countedLevel(s.BackoutQueue) }
+
+func (c *conn) countedLevel(queue string) (Level, error) {
+	level, err := c.level(mqi.Object{Queue: queue})
+	if level.Known || err != nil {
+		return level, err
 	}
-	defer gauge.close()
-	if level, err := gauge.read(); level.known || err != nil {
-		return level.depth, err
-	}
-	b, err := c.browse(queue)
+	b, err := c.browse(mqi.Object{Queue: queue})
 	if err != nil {
-		return 0, err
+		return Level{}, err
 	}
 	defer b.Close()
-	for depth := 0; ; depth++ {
-		if _, found, err := b.advance(nil); !found {
-			return depth, err
+	for ; ; level.Depth++ {
+		if _, found, err := b.Peek(); !found {
+			return level, err
 		}
 	}
 }

@@ -7,11 +7,11 @@ import (
 
 // conn is one connection. It words errors, times calls, and knows whether a unit of work is open.
 type conn struct {
-	verbs    mqi.Conn
-	manager  string
-	watchdog *Watchdog
-	inUnit   bool
-	unstated bool // asynchronous puts have been sent since the last MQSTAT
+	verbs            mqi.Conn
+	manager          string
+	watchdog         *Watchdog
+	inUnit           bool
+	hasUncheckedPuts bool // asynchronous puts have been sent since the last MQSTAT
 }
 
 // handle is an open queue, with its name for faults.
@@ -80,7 +80,8 @@ func (c *conn) put(h handle, request mqi.PutRequest, m message.Message, async bo
 	// If a non-persistent asynchronous put fails, the commit still succeeds, and the message is gone.
 	response := mqi.PutSyncResponse
 	if async && m.Descriptor.Persistence == message.Persistent {
-		response, c.unstated = mqi.PutAsyncResponse, true
+		response = mqi.PutAsyncResponse
+		c.hasUncheckedPuts = true
 	}
 	request.Options |= mqi.PutSyncpoint | response
 	c.inUnit = true
@@ -93,12 +94,13 @@ func (c *conn) put(h handle, request mqi.PutRequest, m message.Message, async bo
 
 // checkPuts reports the first failure among the asynchronous puts since it was last called.
 func (c *conn) checkPuts(queue string) error {
-	if !c.unstated {
+	if !c.hasUncheckedPuts {
 		return nil
 	}
 	return c.call(queue, func() error {
 		status, err := c.verbs.Stat()
-		if c.unstated = err != nil; err == nil && status.Failed > 0 {
+		c.hasUncheckedPuts = err != nil
+		if err == nil && status.Failed > 0 {
 			return &mqi.Error{Verb: "MQPUT", Reason: status.Reason}
 		}
 		return err

@@ -81,15 +81,15 @@ type Room struct {
 // Room measures up to a percentage of the queue's maximum depth. Having no room is a fault.
 func (d *Destination) Room(fillPercent int) (Room, error) {
 	level, err := d.gauge.read()
-	if !level.known {
+	if !level.Known {
 		return Room{math.MaxInt, math.MaxInt, math.MaxInt}, err
 	}
-	capacity := max(level.maxDepth*fillPercent/100, 1)
-	room := Room{capacity - level.depth, capacity, level.maxLength}
+	capacity := max(level.MaxDepth*fillPercent/100, 1)
+	room := Room{capacity - level.Depth, capacity, level.MaxLength}
 	switch {
-	case level.putInhibited:
+	case level.PutInhibited:
 		err = d.refusal(mqi.PutInhibited)
-	case level.depth >= level.maxDepth:
+	case level.Depth >= level.MaxDepth:
 		err = d.refusal(mqi.QFull)
 	case room.Messages <= 0:
 		err = d.FillLimit()

@@ -8,10 +8,44 @@ type gauge struct {
 	handle handle // of the local queue behind the name, or none
 }
 
-type level struct {
-	known                      bool
-	depth, maxDepth, maxLength int
-	putInhibited               bool
+// Level is the state of a local queue. Nothing else is set unless it is Known.
+type Level struct {
+	Known                      bool
+	Depth, MaxDepth, MaxLength int
+	Readers                    int // handles that are open for input
+	PutInhibited               bool
+}
+
+// Level looks once at QUEUE or QUEUE@QMGR. It fails only with the connection.
+func (s *Session) Level(name string) (Level, error) { return s.working.level(s.Object(name)) }
+
+func (c *conn) level(object mqi.Object) (Level, error) {
+	g, err := c.gauge(object)
+	if err != nil {
+		return Level{}, err
+	}
+	defer g.close()
+	return g.read()
+}
+
+// SameQueue reports whether two names lead to one local queue, through an alias or not. It fails only with the connection.
+func (s *Session) SameQueue(a, b string) (bool, error) {
+	var bases []mqi.Object
+	for _, name := range []string{a, b} {
+		object := s.Object(name)
+		if object.QueueManager != "" {
+			return false, nil
+		}
+		base, err := s.working.resolve(object)
+		if ConnectionLost(err) {
+			return false, err
+		}
+		if err != nil { // without authority to ask, the name stands for itself
+			base = object
+		}
+		bases = append(bases, base)
+	}
+	return bases[0] == bases[1], nil
 }
 
 // gauge fails only with the connection.
@@ -36,13 +70,19 @@ func (c *conn) resolve(object mqi.Object) (mqi.Object, error) {
 	return mqi.Object{Queue: alias.Texts[mqi.BaseQueueName]}, err
 }
 
-func (g gauge) read() (level, error) {
+func (g gauge) read() (Level, error) {
 	if g.handle.id == 0 {
-		return level{}, nil
+		return Level{}, nil
 	}
-	a, err := g.conn.inquire(g.handle, mqi.CurrentDepth, mqi.MaxDepth, mqi.MaxMessageLength, mqi.InhibitPut)
-	n := a.Numbers
-	return level{err == nil, n[mqi.CurrentDepth], n[mqi.MaxDepth], n[mqi.MaxMessageLength], n[mqi.InhibitPut] != 0}, onlyIfLost(err)
+	answer, err := g.conn.inquire(g.handle, mqi.CurrentDepth, mqi.MaxDepth, mqi.MaxMessageLength, mqi.OpenInputCount, mqi.InhibitPut)
+	if err != nil {
+		return Level{}, onlyIfLost(err)
+	}
+	n := answer.Numbers
+	return Level{
+		Known: true, Depth: n[mqi.CurrentDepth], MaxDepth: n[mqi.MaxDepth], MaxLength: n[mqi.MaxMessageLength],
+		Readers: n[mqi.OpenInputCount], PutInhibited: n[mqi.InhibitPut] != 0,
+	}, nil
 }
 
 func (g gauge) close() { _ = g.conn.closeHandle(g.handle) }

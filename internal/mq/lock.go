@@ -36,10 +36,10 @@ func (l *Lock) Unlock() error {
 }
 
 // Browse starts a sweep on the lock's own connection, between units of work.
-func (l *Lock) Browse() (*Browser, error) { return l.conn.browse(l.handle.queue) }
+func (l *Lock) Browse() (*Browser, error) { return l.conn.browse(mqi.Object{Queue: l.handle.queue}) }
 
-// Depth is Session.Depth on the lock's own connection.
-func (l *Lock) Depth() (int, error) { return l.conn.depth(l.handle.queue) }
+// BackoutLevel is Session.BackoutLevel on the lock's own connection.
+func (l *Lock) BackoutLevel() (Level, error) { return l.conn.countedLevel(l.handle.queue) }
 
 // Unit is a unit of work in progress.
 type Unit struct {

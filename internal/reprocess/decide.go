@@ -1,5 +1,7 @@
 // Package reprocess decides what becomes of each message on a backout queue, and carries that out:
 // passes over the queue, and the replay jobs that take turns with them.
+//
+// A pass is five stages, a file each: browse, recognise, decide, dispatch and record. Start at pass.go.
 package reprocess
 
 import (
@@ -10,6 +12,7 @@ import (
 
 	"boqd/internal/config"
 	"boqd/internal/message"
+	"boqd/internal/route"
 	"boqd/internal/store"
 )
 
@@ -33,12 +36,13 @@ const (
 	ReasonParkRule    = "A rule parks it"
 	ReasonDiscardRule = "A rule discards it"
 	ReasonNotAllowed  = "The queue that it names is not in AllowedQueues"
+	ReasonNoHome      = "It names no destination, and there is no request queue"
 	ReasonExpiring    = "It would have expired on the backout queue"
 	ReasonRefused     = "Its destination refused it"
 	ReasonInterrupted = "Its parking was interrupted, and it has a row already"
 
 	ReasonDelay      = "Its delay has not passed"
-	ReasonBounce     = "It came back during the pass that retried it"
+	ReasonCutShort   = "The pass ended before its turn"
 	ReasonLeaveRule  = "A rule leaves it on the queue"
 	ReasonPaused     = "The queue is paused"
 	ReasonGuard      = "The outage guard is holding retries"
@@ -51,28 +55,31 @@ const (
 // Case is everything that a decision depends on, besides the settings.
 type Case struct {
 	store.Description
-	Now time.Time
-	// Attempts were made before this pass. WaitFrom is the last of them, or when the key was
-	// first seen; it is zero if the key has been found due already in this pass.
-	Attempts int
-	WaitFrom time.Time
-	Expiring bool   // its MQ expiry runs out before the pass after next
-	Freeze   string // if set, why it stays whatever else applies
-	Hold     string // if set, why it stays where it would be retried
+	Routes    route.Table
+	Addressee string // the destination in its dead-letter header, now or on an earlier visit
+	Now       time.Time
+	Attempts  int
+	WaitFrom  time.Time // its last attempt or, with none, its arrival
+	Expiring  bool      // its MQ expiry runs out before the pass after next
+	// MustStay, if set, is why it stays on the queue whatever else applies.
+	MustStay string
+	// NoRetry, if set, is why it stays where it would be retried.
+	NoRetry string
 }
 
 // Decision is an outcome and its grounds.
 type Decision struct {
 	Outcome              Outcome
 	Reason, Detail, Rule string
-	Queue                string // for a retry: QUEUE, QUEUE@QMGR, or empty for the request queue
+	DueAt                time.Time // of a message that waits for its delay
+	Queue                string    // for a retry: QUEUE, QUEUE@QMGR, or empty for the request queue
 	KeepDeadLetterHeader bool
 }
 
 // Decide is the decision table. It is pure.
 func Decide(s *config.Settings, c Case) Decision {
-	if c.Freeze != "" {
-		return Decision{}.stay(c.Freeze, c.Expiring)
+	if c.MustStay != "" {
+		return Decision{}.stay(c.MustStay, c.Expiring)
 	}
 	if c.HeaderErr != nil {
 		return Decision{}.fail(c.HeaderErr)
@@ -91,23 +98,37 @@ func Decide(s *config.Settings, c Case) Decision {
 	case c.KeyErr != nil:
 		return d.fail(c.KeyErr)
 	}
-	if d.Queue, err = destination(s, rule.Queue, c.Content); err != nil {
-		return d.fail(err)
+	d.Queue = c.Routes.Home(c.Content, rule.Queue, c.Addressee)
+	if !c.Routes.Allows(d.Queue) {
+		return d.fail(notAllowed(d.Queue))
 	}
 	retries, delay := budget(s, rule, c.Attempts)
-	switch {
-	case delay > 0 && c.Now.Before(c.WaitFrom.Add(delay)):
+	switch dueAt := c.WaitFrom.Add(delay); {
+	case delay > 0 && c.Now.Before(dueAt):
+		d.DueAt = s.Schedule.Next(dueAt.Local().Add(-time.Millisecond)) // the first pass at or after that
 		return d.stay(ReasonDelay, c.Expiring)
 	case c.Attempts >= retries:
 		return d.because(Poison, ReasonExhausted, "")
-	case c.Hold != "":
-		return d.stay(c.Hold, c.Expiring)
+	case c.NoRetry != "":
+		return d.stay(c.NoRetry, c.Expiring)
 	}
 	return d.because(Retry, "", "")
 }
 
+// DecideOffline is what becomes of a message whose delay has passed, as far as can be told with no queue manager.
+func DecideOffline(s *config.Settings, described store.Description, attempts int) Decision {
+	c := Case{Description: described, Routes: s.Routes(), Now: time.Now(), Attempts: attempts}
+	c.Addressee = c.Routes.Addressee(described.Content)
+	if slices.Contains(c.Routes.RequestQueueCandidates(), c.Addressee) {
+		c.Routes.RequestQueue = c.Addressee
+	}
+	return Decide(s, c)
+}
+
 func (d Decision) because(outcome Outcome, reason, detail string) Decision {
-	d.Outcome, d.Reason, d.Detail = outcome, reason, detail
+	d.Outcome = outcome
+	d.Reason = reason
+	d.Detail = detail
 	return d
 }
 
@@ -139,9 +160,10 @@ func matchRule(rules []config.Rule, c Case) (config.Rule, error) {
 	return config.Rule{}, nil
 }
 
-// budget returns how many retries a key gets, and its delay after the given number of them.
+// budget returns how many retries a message gets, and its delay after the given number of them.
 func budget(s *config.Settings, rule config.Rule, attempts int) (retries int, delay time.Duration) {
-	if retries = s.RetryCount; rule.RetryCount != nil {
+	retries = s.RetryCount
+	if rule.RetryCount != nil {
 		retries = *rule.RetryCount
 	}
 	for _, delays := range [][]time.Duration{rule.RetryDelays, s.RetryDelays} {
@@ -152,28 +174,13 @@ func budget(s *config.Settings, rule config.Rule, attempts int) (retries int, de
 	return retries, time.Duration(s.SleepDurationBetweenRetries) * time.Second
 }
 
-// destination resolves a rule's queue. One that the message itself names must be in AllowedQueues.
-func destination(s *config.Settings, queue string, content *message.Content) (string, error) {
-	var manager string
-	switch queue {
-	case config.DestinationQueue:
-		queue = ""
-		if dlh := content.DeadLetter(); dlh != nil {
-			queue, manager = dlh.DestQName, dlh.DestQMgrName
-		}
-	case config.ReplyQueue:
-		queue, manager = content.Message.Descriptor.ReplyToQ, content.Message.Descriptor.ReplyToQMgr
-	default:
-		return queue, nil
+// notAllowed says why a message cannot be sent to its home.
+func notAllowed(home string) *message.Problem {
+	switch home {
+	case "":
+		return &message.Problem{Reason: ReasonNoHome}
+	case route.DeadLetterDestination, route.ReplyQueue:
+		return &message.Problem{Reason: ReasonNotAllowed, Detail: "it has no " + home}
 	}
-	names := []string{queue + "@" + manager}
-	if manager == "" || manager == s.QueueManagerName {
-		names = []string{queue, queue + "@" + s.QueueManagerName}
-	}
-	for _, name := range names {
-		if slices.Contains(s.AllowedQueues, name) && names[0] != s.BackoutQueueName {
-			return names[0], nil
-		}
-	}
-	return "", &message.Problem{Reason: ReasonNotAllowed, Detail: fmt.Sprintf("it names %q", names[0])}
+	return &message.Problem{Reason: ReasonNotAllowed, Detail: fmt.Sprintf("it names %q", home)}
 }

@@ -13,7 +13,6 @@ import (
 	"boqd/internal/mq"
 	"boqd/internal/mq/mqi"
 	"boqd/internal/mq/sim"
-	"boqd/internal/reprocess"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
 )
@@ -51,7 +50,7 @@ func TestAFaultOfTheRequestQueueSpendsNoAttemptAndStopsNoParking(t *testing.T) {
 		t.Run(string(kind), func(t *testing.T) {
 			w := onSQLite(t, smallBatches)
 			arrange(w.qm)
-			w.add(append(events(0, 5), withBody(event(5), "no key"))...)
+			w.add(append(events(0, 5), withBadHeader(event(5)))...)
 			for range 5 {
 				assert.Equal(t, kind, w.pass().Blocked.Kind)
 			}
@@ -199,5 +198,5 @@ func TestConnectionsToTwoQueueManagersAreRefused(t *testing.T) {
 		return managers[0].Connect(o)
 	}}.Dial(nil)
 	require.Error(t, err)
-	assert.Equal(t, fault.SplitConnections, reprocess.FaultOf(err).Kind)
+	assert.Equal(t, fault.SplitConnections, fault.Of(err).Kind)
 }

@@ -2,13 +2,16 @@ package reprocess_test
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"boqd/internal/config"
+	"boqd/internal/mq/sim"
 	"boqd/internal/store"
 )
 
@@ -60,7 +63,7 @@ func TestTheGuardKeepsGoodMessagesFromBeingParkedInAnOutage(t *testing.T) {
 	})
 }
 
-func TestProbesGoToTheKeysWithTheFewestAttempts(t *testing.T) {
+func TestProbesGoToTheMessagesWithTheFewestAttempts(t *testing.T) {
 	onEach(t, guarded, func(t *testing.T, w *world) {
 		w.add(events(0, 60)...)
 		w.pass()
@@ -68,18 +71,52 @@ func TestProbesGoToTheKeysWithTheFewestAttempts(t *testing.T) {
 		w.add(events(100, 103)...)
 		w.pass()
 		assert.Equal(t, append(events(0, 2), events(100, 103)...), w.bounce())
-		assert.Equal(t, store.Guard{State: store.GuardHolding, Since: w.now().Add(-time.Minute), Sample: 60, Returned: 60}, w.status().Guard)
+		guard := w.status().Guard
+		assert.Equal(t, store.GuardHolding, guard.State)
+		assert.Equal(t, w.now().Add(-time.Minute), guard.Since)
+		assert.Equal(t, []int{60, 60}, []int{guard.Sample, guard.Returned})
 	})
 }
 
 func TestTheGuardNeedsAFairSample(t *testing.T) {
 	w := onSQLite(t, guarded)
-	w.add(events(0, 49)...)
+	w.add(events(0, 2)...)
 	for range 3 {
-		assert.Equal(t, 49, w.pass().Retried)
+		assert.Equal(t, 2, w.pass().Retried)
 		w.bounce()
 	}
-	assert.Equal(t, 49, w.pass().Poison)
+	assert.Equal(t, 2, w.pass().Poison)
+}
+
+func TestTheGuardWorksOnAQuietQueue(t *testing.T) {
+	for _, perMinute := range []int{1, 3, 10} {
+		t.Run(fmt.Sprint(perMinute, " a minute"), func(t *testing.T) {
+			w := onSQLite(t, guarded)
+			for minute := range 20 {
+				w.add(events(minute*perMinute, (minute+1)*perMinute)...)
+				w.pass()
+				w.bounce()
+			}
+			w.drainWithGoodConsumer()
+			parked := len(w.rows(store.Poison))
+			t.Logf("%d of %d were parked", parked, 20*perMinute)
+			assert.LessOrEqual(t, parked, 6)
+		})
+	}
+}
+
+func TestTheGuardLetsGoBeforeTheBackoutQueueFills(t *testing.T) {
+	w := onSQLite(t, guarded)
+	w.qm.Define(w.boq, sim.QueueSpec{MaxDepth: 300})
+	hasHeld := false
+	for minute := range 30 {
+		w.add(events(minute*20, minute*20+20)...)
+		require.Less(t, w.qm.Depth(w.boq), 300)
+		w.pass()
+		w.bounce()
+		hasHeld = hasHeld || w.status().Guard.State == store.GuardHolding
+	}
+	assert.True(t, hasHeld)
 }
 
 func TestTheGuardLetsGoOfTrulyBadMessages(t *testing.T) {

@@ -33,122 +33,101 @@ func (w *Worker) Agenda(ctx context.Context) (Agenda, error) {
 	if job == nil {
 		return Agenda{Queue: q}, err
 	}
-	agenda := Agenda{Queue: q, JobDueAt: w.dueAt(job)}
-	if pause := w.jobPauses[job.ID]; pause.until.After(w.Store.Now()) {
-		agenda.JobsBlocked = pause.cause
+	agenda := Agenda{Queue: q, JobDueAt: w.turns.dueAt(job)}
+	if put := w.turns.postponed[job.ID]; put.until.After(w.Store.Now()) {
+		agenda.JobsBlocked = put.cause
 	}
-	return agenda, err
+	return agenda, nil
 }
 
-// jobPause is a job's short wait before this worker looks at it again.
-type jobPause struct {
+// nextJob returns the replay whose turn it is, or nil.
+func (w *Worker) nextJob(ctx context.Context) (store.Queue, *store.Job, error) {
+	q, err := w.Store.Queue(ctx, w.QueueID)
+	if err != nil || q.Paused {
+		return q, nil, err
+	}
+	jobs, err := w.Store.LiveJobsOf(ctx, w.QueueID)
+	return q, w.turns.choose(jobs, w.Store.Now()), err
+}
+
+// RunJobs runs replay batches, the jobs taking turns, until none is due soon or the deadline has passed.
+// A job that is due gets one turn even after the deadline, so that passes in quick succession cannot starve it.
+func (w *Worker) RunJobs(ctx context.Context, session *mq.Session, deadline time.Time) error {
+	return w.withLock(ctx, session, func(locked *lockedSession) error {
+		replayer := w.newReplayer(locked)
+		for {
+			_, job, err := w.nextJob(context.WithoutCancel(ctx))
+			if job == nil {
+				return err
+			}
+			left := w.turns.dueAt(job).Sub(w.Store.Now())
+			isPostponed := w.turns.postponed[job.ID].until.After(job.NotBefore)
+			switch {
+			case left <= 0:
+				err = replayer.takeTurn(ctx, job)
+			case left > time.Second || isPostponed:
+				return nil
+			default: // a rate's short wait is not worth giving the lock up for
+				wait.For(ctx, min(left, PollInterval))
+			}
+			if err != nil || ctx.Err() != nil || !w.Store.Now().Before(deadline) {
+				return err
+			}
+		}
+	})
+}
+
+// jobTurns lets a queue's replays take turns.
+type jobTurns struct {
+	last      int64 // the job that had the last turn
+	postponed map[int64]postponement
+}
+
+// postponement is a job's short wait before this worker looks at it again.
+type postponement struct {
 	until time.Time
 	cause *fault.Fault
 }
 
-// nextJob picks the replay whose turn it is: the next of those that are due, or else the one due soonest.
-func (w *Worker) nextJob(ctx context.Context) (q store.Queue, next *store.Job, err error) {
-	if q, err = w.Store.Queue(ctx, w.QueueID); err != nil || q.Paused {
-		return q, nil, err
-	}
-	jobs, err := w.Store.LiveJobs(ctx)
-	now := w.Store.Now()
-	for _, job := range jobs {
-		// A stopping job may be waiting for its last batch to be settled, which any shift does.
-		if job.QueueID != w.QueueID || job.Kind != store.Replay || job.State != store.Running && job.State != store.Stopping {
+// choose returns the next of the replays that are due, or else the one that is due soonest. jobs are oldest first.
+func (t *jobTurns) choose(jobs []store.Job, now time.Time) *store.Job {
+	var firstDue, soonest *store.Job
+	for i := range jobs {
+		job := &jobs[i]
+		// A stopping job may be waiting for its last batch to be settled, which taking the lock does.
+		if job.Kind != store.Replay || job.State != store.Running && job.State != store.Stopping {
 			continue
 		}
-		switch due := w.dueAt(&job); {
-		case next == nil, w.dueAt(next).After(now) && due.Before(w.dueAt(next)):
-			next = &job
-		case !due.After(now) && next.ID <= w.lastJob && job.ID > w.lastJob:
-			next = &job
+		isDue := !t.dueAt(job).After(now)
+		switch {
+		case isDue && job.ID > t.last:
+			return job
+		case isDue && firstDue == nil:
+			firstDue = job
+		case soonest == nil || t.dueAt(job).Before(t.dueAt(soonest)):
+			soonest = job
 		}
 	}
-	return q, next, err
+	if firstDue != nil {
+		return firstDue
+	}
+	return soonest
 }
 
-func (w *Worker) dueAt(job *store.Job) time.Time {
+func (t *jobTurns) dueAt(job *store.Job) time.Time {
 	due := job.CreatedAt.Add(-24 * time.Hour) // in the past, whatever the clock of the job's creator says
-	for _, t := range []time.Time{job.NotBefore, w.jobPauses[job.ID].until} {
-		if t.After(due) {
-			due = t
+	for _, at := range []time.Time{job.NotBefore, t.postponed[job.ID].until} {
+		if at.After(due) {
+			due = at
 		}
 	}
 	return due
 }
 
-// RunJobs runs replay batches, the jobs taking turns, until none is due soon or the deadline has passed.
-func (w *Worker) RunJobs(ctx context.Context, session *mq.Session, deadline time.Time) error {
-	return w.onShift(ctx, session, func(s *shift) error {
-		for !s.stopping() && s.Store.Now().Before(deadline) {
-			_, job, err := s.nextJob(s.ctx)
-			if job == nil {
-				return err
-			}
-			switch left := s.dueAt(job).Sub(s.Store.Now()); {
-			case left > time.Second || left > 0 && s.jobPauses[job.ID].until.After(job.NotBefore):
-				return nil
-			case left > 0: // a rate's short wait is not worth giving the lock up for
-				wait.For(s.life, min(left, PollInterval))
-			default:
-				if err := s.replayTurn(job, func([]store.Hash) {}); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	})
-}
-
-func (w *Worker) postpone(jobID int64, cause *fault.Fault) {
-	now := w.Store.Now()
-	if w.jobPauses == nil {
-		w.jobPauses = map[int64]jobPause{}
+func (t *jobTurns) postpone(jobID int64, cause *fault.Fault, now time.Time) {
+	if t.postponed == nil {
+		t.postponed = map[int64]postponement{}
 	}
-	maps.DeleteFunc(w.jobPauses, func(_ int64, p jobPause) bool { return p.until.Before(now) })
-	w.jobPauses[jobID] = jobPause{now.Add(blockedJobRetry), cause}
-}
-
-// holdJob waits for a destination. Only a full one stops the job's timeout.
-func (s *shift) holdJob(job *store.Job, cause error) error {
-	if mq.ConnectionLost(cause) {
-		return cause
-	}
-	f := FaultOf(cause)
-	if job.Status != store.JobStatus(f.Kind) {
-		s.Logger.Warn("replay is held up", "job", job.ID, "cause", f.Cause, "advice", f.Advice, "detail", f.Detail)
-	}
-	s.postpone(job.ID, f)
-	s.closeDestinations() // the handle itself may be what has gone bad
-	full := f.Kind == fault.QueueFull || f.Kind == fault.FillLimit
-	return s.lease.DelayJob(s.ctx, job.ID, time.Time{}, store.JobStatus(f.Kind), full)
-}
-
-// trialLimit is how many messages a job on trial may send now. After the last of them it waits,
-// looks at the queue, and lets the store judge.
-func (s *shift) trialLimit(job *store.Job) (int, error) {
-	sent, err := s.Store.Sent(s.ctx, job.ID)
-	if err != nil || sent < job.Options.Trial {
-		return job.Options.Trial - sent, err
-	}
-	if job.Status != store.StatusTrialWaiting {
-		until := s.Store.Now().Add(time.Duration(job.Options.TrialWaitSeconds) * time.Second)
-		return 0, s.lease.DelayJob(s.ctx, job.ID, until, store.StatusTrialWaiting, true)
-	}
-	depth, err := s.lock.Depth()
-	if err != nil {
-		return 0, err
-	}
-	err = s.survey(s.lock.Browse, depth, func(b batch) error {
-		var seen store.Changes
-		for _, it := range b.items {
-			seen.Arrivals = append(seen.Arrivals, it.BodyHash)
-		}
-		return s.lease.Record(s.ctx, seen)
-	})
-	if err != nil || s.stopping() {
-		return 0, err
-	}
-	return 0, s.lease.EndTrial(s.ctx, job.ID)
+	maps.DeleteFunc(t.postponed, func(_ int64, p postponement) bool { return p.until.Before(now) })
+	t.postponed[jobID] = postponement{now.Add(blockedJobRetry), cause}
 }

@@ -1,7 +1,6 @@
 package reprocess_test
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"sync/atomic"
 	"testing"
@@ -19,25 +18,12 @@ import (
 	"boqd/internal/store/storetest"
 )
 
-// model keeps its own account of every message, and trusts none of the worker's figures.
+// model runs a worker under faults, and keeps its own account of every message.
 type model struct {
 	*world
-	sent          map[identity]int // twins share an identity
-	consumed      map[identity]int
-	deliveries    map[string]int // by order number, since it was last poison
-	justDelivered map[string]int
-	seenRows      map[int64]identity
-	keyOf         map[identity]string
-	earlier       []message.Message
-	jobs          []int64
-}
-
-// identity is a message's bytes and descriptor, so an altered message is an unknown one.
-type identity [32]byte
-
-func identify(m message.Message) identity {
-	m.Descriptor.BackoutCount = 0
-	return sha256.Sum256(append(m.Descriptor.MQMD(), m.Data...))
+	*ledger
+	earlier []message.Message
+	jobs    []int64
 }
 
 func drawMessage(t *rapid.T, order int) message.Message {
@@ -61,14 +47,12 @@ func TestModel(t *testing.T) {
 		rapid.Check(t, func(t *rapid.T) {
 			m := &model{
 				world: newWorld(t, db, func(s *config.Settings) {
-					// Only the default size has a park write its rows in parts.
 					s.BrowseBatchSize = rapid.SampledFrom([]int{100, 1, 2, 3, 5}).Draw(t, "batch")
 					s.RetryCount = rapid.IntRange(0, 2).Draw(t, "retries")
 					s.SleepDurationBetweenRetries = rapid.SampledFrom([]int{0, 0, 90}).Draw(t, "delay")
 					s.MaxBatchBytes = rapid.SampledFrom([]config.ByteSize{1024, 1 << 20}).Draw(t, "bytes")
 				}),
-				sent: map[identity]int{}, consumed: map[identity]int{}, deliveries: map[string]int{},
-				seenRows: map[int64]identity{}, keyOf: map[identity]string{},
+				ledger: newLedger(),
 			}
 			m.qm.Define(req, sim.QueueSpec{MaxMessageLength: 1000})
 			m.arrive(t)
@@ -87,25 +71,31 @@ func TestModel(t *testing.T) {
 
 func (m *model) arrive(t *rapid.T) {
 	for range rapid.SampledFrom([]int{1, 2, 3, 5, 12}).Draw(t, "arrivals") {
-		order := rapid.IntRange(0, 6).Draw(t, "order")
-		next := drawMessage(t, order)
-		if len(m.earlier) > 0 && rapid.Bool().Draw(t, "twin") {
+		var next message.Message
+		switch kinship := rapid.SampledFrom([]string{"own key", "shared key", "twin"}).Draw(t, "kinship"); {
+		case kinship == "twin" && len(m.earlier) > 0:
 			next = m.earlier[len(m.earlier)-1]
-		} else {
-			m.keyOf[identify(next)] = fmt.Sprintf("A-%d", order)
+		case kinship == "shared key":
+			order := rapid.IntRange(0, 3).Draw(t, "order")
+			next = m.name(drawMessage(t, order), order)
+		default:
+			order := 100 + len(m.earlier)
+			next = m.name(drawMessage(t, order), order)
 		}
 		m.earlier = append(m.earlier, next)
-		m.sent[identify(next)]++
+		m.noteArrival(next)
 		m.add(next)
 	}
 }
 
 func (m *model) consume(t *rapid.T) {
+	habit := drawHabit(t)
 	for _, delivered := range m.qm.Drain(req) {
-		if rapid.IntRange(0, 4).Draw(t, "succeeds") == 0 {
-			m.consumed[identify(delivered)]++
-		} else {
-			m.add(delivered)
+		m.consumed[identify(delivered)]++
+		if rapid.IntRange(0, 4).Draw(t, "succeeds") > 0 {
+			returned := habit.requeue(delivered)
+			m.sent[identify(returned)]++
+			m.add(returned)
 		}
 	}
 }
@@ -199,7 +189,7 @@ func (m *model) work(t *rapid.T) int64 {
 	})
 	defer m.qm.Intercept(nil)
 
-	before := m.count(m.qm.Messages(req))
+	before := m.qm.Messages(req)
 	var err error
 	complete := false
 	if rapid.IntRange(0, 3).Draw(t, "jobs only") == 0 {
@@ -211,72 +201,52 @@ func (m *model) work(t *rapid.T) int64 {
 	if err != nil && rapid.Bool().Draw(t, "process restarts") {
 		m.restart()
 	}
-	m.noteDeliveries(before, m.count(m.qm.Messages(req)))
+	if err != nil {
+		m.interruptions++
+	}
+	m.noteDeliveries(before, m.qm.Messages(req))
 	m.check(complete)
 	return fired.Load()
 }
 
-func (m *model) count(messages []message.Message) map[identity]int {
-	counts := map[identity]int{}
-	for _, each := range messages {
-		if each.Descriptor.Format != "BOQDRCPT" {
-			counts[identify(each)]++
-		}
-	}
-	return counts
-}
-
-func (m *model) noteDeliveries(before, after map[identity]int) {
-	m.justDelivered = map[string]int{}
-	for id, n := range after {
-		if n > before[id] {
-			m.justDelivered[m.keyOf[id]] = 1
-		}
-	}
-	for key := range m.justDelivered {
-		m.deliveries[key]++
-	}
-}
-
-// check holds at all times that nothing is lost, and that any second copy is one that boqd knows to be
-// unsettled. When settled, as after a complete pass, there must be exactly one.
 func (m *model) check(settled bool) {
-	copies := m.count(append(m.qm.Messages(m.boq), m.qm.Messages(req)...))
-	unsettled, poisoned := map[identity]int{}, map[string]bool{}
+	rows := m.rows(store.AnyParked)
+	stored := map[int64]message.Message{}
+	require.NoError(m.t, m.store.EachData(ctx, rows, func(row store.Row, data store.Data) error {
+		stored[row.ID] = data.Message
+		m.noteRow(row, data.Message)
+		return data.Problem
+	}))
 	batches, err := m.store.UnsettledBatches(ctx, m.queueID)
 	require.NoError(m.t, err)
-	for _, row := range m.rows(store.AnyParked) {
-		id, known := m.seenRows[row.ID]
-		if !known {
-			stored, err := m.store.Message(ctx, row.ID)
-			require.NoError(m.t, err)
-			id = identify(stored)
-			if m.seenRows[row.ID] = id; row.Reason == "Still failing after all its retries" {
-				require.GreaterOrEqual(m.t, m.deliveries[row.OrderNumber], m.settings.RetryCount, "%s is poison short of its retries", row.OrderNumber)
-				poisoned[row.OrderNumber] = true
-			}
-		}
-		if row.State != store.Replayed {
-			copies[id]++
+
+	copies := append(m.qm.Messages(m.boq), m.qm.Messages(req)...)
+	var unsettled []message.Message
+	for _, row := range rows {
+		if row.State != store.Replayed && row.State != store.Recovered {
+			copies = append(copies, stored[row.ID])
 		}
 		if row.Unconfirmed || len(batches) > 0 && batches[0].FirstID <= row.ID && row.ID <= batches[0].LastID {
-			unsettled[id]++
+			unsettled = append(unsettled, stored[row.ID])
 		}
 	}
-	for key := range poisoned {
-		m.deliveries[key] = m.justDelivered[key] // a replay in mid-pass lets a key start afresh at once
-	}
-	for id := range copies {
-		require.Contains(m.t, m.sent, id, "a message was altered")
-	}
-	for id, sent := range m.sent {
-		found := copies[id] + m.consumed[id]
-		require.GreaterOrEqual(m.t, found, sent, "%s was lost", m.keyOf[id])
-		require.LessOrEqual(m.t, found-unsettled[id], sent, "%s was doubled", m.keyOf[id])
-	}
+	m.requireEachOnce(m.t, copies, unsettled)
 	if settled {
 		require.Empty(m.t, unsettled)
+		m.requireRightRetries(m.t, m.settings.RetryCount, m.replayed())
 	}
+}
+
+// replayed lists a record's id for each time that a job has sent it.
+func (m *model) replayed() (ids []int64) {
+	for _, id := range m.jobs {
+		members, err := m.store.Members(ctx, store.Job{ID: id}, store.Succeeded, 0, 10_000)
+		require.NoError(m.t, err)
+		for _, member := range members {
+			ids = append(ids, member.MessageID)
+		}
+	}
+	return ids
 }
 
 // settle mends everything, and expects every job to end and no receipt to be left.
@@ -285,11 +255,11 @@ func (m *model) settle() {
 	m.qm.Define(req, sim.QueueSpec{MaxMessageLength: 1000})
 	m.advance(100 * time.Hour)
 	m.qm.CutAll()
+	before := m.qm.Messages(req)
 	_ = m.tryJobs() // finds its connections cut
 	require.NoError(m.t, m.tryJobs())
-	before := m.count(m.qm.Messages(req))
 	m.pass()
-	m.noteDeliveries(before, m.count(m.qm.Messages(req)))
+	m.noteDeliveries(before, m.qm.Messages(req))
 	m.check(true)
 	for _, id := range m.jobs {
 		require.True(m.t, m.job(id).Ended(), "%+v", m.job(id))

@@ -1,40 +1,36 @@
 package reprocess
 
 import (
-	"errors"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
 
 	"boqd/internal/fault"
-	"boqd/internal/store"
 )
 
-// notice raises or clears something that operators should know but that blocks no work. It is logged once.
-func (w *Worker) notice(id string, f *fault.Fault, applies bool) {
-	switch _, known := w.notices[id]; {
-	case !applies:
-		delete(w.notices, id)
-	case !known:
-		if w.notices == nil {
-			w.notices = map[string]*fault.Fault{}
-		}
-		if !slices.ContainsFunc(w.currentNotices(), func(told *fault.Fault) bool { return fault.Same(told, f) }) {
-			w.Logger.Warn("needs attention", "cause", f.Cause, "advice", f.Advice, "detail", f.Detail)
-		}
-		w.notices[id] = f
-	}
+// notices are the things that operators should know, but that block no work.
+type notices struct {
+	logger   *slog.Logger
+	bySource map[string]*fault.Fault
 }
 
-func (w *Worker) currentNotices() []*fault.Fault {
-	sorted := slices.SortedFunc(maps.Values(w.notices), func(a, b *fault.Fault) int { return strings.Compare(a.Cause, b.Cause) })
+// set raises a source's notice or, given nil, clears it. A notice is logged once.
+func (n *notices) set(source string, notice *fault.Fault) {
+	if notice == nil {
+		delete(n.bySource, source)
+		return
+	}
+	if !slices.ContainsFunc(n.list(), func(told *fault.Fault) bool { return fault.Same(told, notice) }) {
+		n.logger.Warn("needs attention", "cause", notice.Cause, "advice", notice.Advice, "detail", notice.Detail)
+	}
+	if n.bySource == nil {
+		n.bySource = map[string]*fault.Fault{}
+	}
+	n.bySource[source] = notice
+}
+
+func (n *notices) list() []*fault.Fault {
+	sorted := slices.SortedFunc(maps.Values(n.bySource), func(a, b *fault.Fault) int { return strings.Compare(a.Cause, b.Cause) })
 	return slices.CompactFunc(sorted, fault.Same)
-}
-
-// FaultOf words any error of a worker. What did not come from MQ came from the database.
-func FaultOf(err error) *fault.Fault {
-	if f, ok := errors.AsType[*fault.Fault](err); ok || err == nil {
-		return f
-	}
-	return store.Fault(err)
 }

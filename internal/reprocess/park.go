@@ -1,99 +1,101 @@
 package reprocess
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
-	"slices"
 
-	"boqd/internal/fault"
 	"boqd/internal/message"
 	"boqd/internal/mq"
 	"boqd/internal/store"
 )
 
-// parkAll parks what the batch has to park. A message that cannot be taken or stored holds no other up.
-func (p *pass) parkAll(items []*item) error {
-	due := slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return !it.Outcome.parks() })
-	for len(due) > 0 && !p.stopping() {
-		done, err := p.hands.park(due)
-		if mq.BlamesMessage(err) || errors.Is(err, store.ErrRefused) {
-			p.leaveStuck(due[0], err)
-			done = 1
-		} else if err != nil {
-			return err
-		}
-		due = due[done:]
-	}
-	return nil
-}
-
-func (p *pass) leaveStuck(it *item, err error) {
-	f, reason := mq.Unreadable(p.Settings.BackoutQueueName, err), ReasonUnreadable
-	if errors.Is(err, store.ErrRefused) {
-		f, reason = fault.New(fault.MessageUnstorable, p.Settings.BackoutQueueName, err), ReasonUnstorable
-	}
-	p.stuck[f.Kind], it.Decision = f, it.because(Wait, reason, "")
-}
-
 // park commits the rows first and MQ second, so a crash between the two leaves a copy in both
 // places, never in neither. The rows stay unconfirmed until the MQ commit is known.
-func (c *carrier) park(items []*item) (int, error) {
-	if c.unseenBackouts {
-		if err := c.findBackedOut(c.lock.Browse, func(*item) {}); err != nil || c.stopping() {
+func (m *mover) park(ctx context.Context, items []*item) (int, error) {
+	if !m.backedOut.complete {
+		// The other connection is busy browsing for the pass.
+		if err := m.worker.browseAll(ctx, m.locked.lock.Browse, m.backedOut.note); err != nil || ctx.Err() != nil {
 			return 0, err
 		}
+		m.backedOut.complete = true
 	}
-	done, err := c.commitSome(len(items), new(false), func(n int, _ bool) (int, error) { return c.parkUnit(items[:n]) })
+	done, err := m.locked.committer.commitSome(len(items), func(n int, _ bool) (int, error) {
+		return m.parkUnit(context.WithoutCancel(ctx), items[:n])
+	})
 	if errors.Is(err, store.ErrRefused) && len(items) > 1 {
-		return c.park(items[:len(items)/2])
+		return m.park(ctx, items[:len(items)/2]) // until the one that the database refuses is alone
 	}
 	return done, err
 }
 
-func (c *carrier) parkUnit(items []*item) (reached int, err error) {
+// parkUnit is a unitOfWork. Its transaction begins after the last get and ends before MQ's commit,
+// so that a slow queue manager keeps no lock in the database.
+func (m *mover) parkUnit(ctx context.Context, items []*item) (int, error) {
 	for _, it := range items {
-		c.backedOut.remove(it) // what is left are the twins that stay behind
+		m.backedOut.remove(it) // what is left are the twins that stay behind
 	}
-	rows := c.newRowWriter(items)
-	reached, err = c.takeAll(items, false, func(_ *mq.Unit, it *item, m message.Message) error {
-		p := it.parking(m)
-		if p.RowID == 0 {
-			p.BackedOutTwins = len(c.backedOut[p.Fingerprint])
+	var changes []*store.Change
+	var gets []store.Unconfirmed
+	prepareRow := func(_ *mq.Unit, it *item, taken message.Message) error {
+		if !it.hasRow {
+			changes = append(changes, m.parkedChange(it, taken))
 		}
-		rows.add(p)
+		gets = append(gets, store.Unconfirmed{
+			RowID: it.record.ID, Fingerprint: it.fingerprint, Token: it.ref.Token,
+			BackoutCount: taken.Descriptor.BackoutCount, BackedOutTwins: m.backedOut.twinsOf(it),
+		})
 		return nil
-	}, rows.commit)
-	rows.abandon()
+	}
+	stored := false
+	storeRows := func() error {
+		if err := m.recorder.wait(); err != nil || len(gets) == 0 {
+			return err
+		}
+		err := m.locked.lease.Park(ctx, changes, gets)
+		stored = err == nil
+		return err
+	}
+	reached, err := m.takeAll(items, false, prepareRow, storeRows)
+
 	for _, it := range items {
-		if it.stored = rows.ids != nil; err != nil && it.descriptor.BackoutCount > 0 {
-			c.backedOut.add(it)
+		it.hasRow = it.hasRow || stored && !it.absent
+		if err != nil {
+			m.backedOut.note(it)
 		}
 	}
 	switch {
-	case err != nil && rows.ids != nil:
+	case err != nil && stored:
 		return reached, &finalError{err} // the next pass must find these rows their messages first
 	case err == nil:
-		c.confirming = map[store.Hash]bool{}
-		for _, it := range items {
-			c.confirming[it.BodyHash] = true
-		}
-		c.close(nil, store.Changes{Confirm: rows.ids})
+		m.confirm(ctx, items, gets)
 	}
 	return reached, err
 }
 
-// parking describes the message as it was taken, whose headers may differ from the browsed ones.
-func (it *item) parking(m message.Message) *store.Parking {
-	p := &store.Parking{Taking: it.row, NewRow: store.NewRow{
-		Facts: it.Facts, Message: m, State: store.State(it.Outcome), Reason: it.Reason, Detail: it.Detail, Rule: it.Rule,
-	}}
-	p.Fingerprint, p.Token, p.BackoutCount = it.fingerprint(), it.Token, m.Descriptor.BackoutCount
-	if p.Size = len(m.Data); it.bodyLength != p.Size {
-		sum := sha256.Sum256(m.Data)
-		p.SHA256 = sum[:]
+func (m *mover) confirm(ctx context.Context, items []*item, gets []store.Unconfirmed) {
+	m.lastParked = map[store.Hash]bool{}
+	for _, it := range items {
+		m.lastParked[it.described.BodyHash] = true
 	}
-	if it.entry != nil {
-		p.Budget = it.entry.Budget
+	var rows []int64
+	for _, get := range gets {
+		rows = append(rows, get.RowID)
 	}
-	return p
+	m.recorder.confirm(ctx, rows)
+}
+
+// parkedChange describes the message as it was taken, whose headers may differ from the browsed ones.
+func (m *mover) parkedChange(it *item, taken message.Message) *store.Change {
+	c := changeTo(store.State(it.decision.Outcome), it, m.now)
+	c.Steps = append(c.Steps, store.Step{At: m.now, Kind: store.WasParked, Reason: c.Reason, Rule: c.Rule})
+	c.Message = taken
+	c.Size = len(taken.Data)
+	if c.Size != it.bodyLength {
+		sum := sha256.Sum256(taken.Data)
+		c.SHA256 = sum[:]
+	}
+	home := m.worker.Describer.Router.Replay(taken, c.AddressedTo).Home
+	c.Home = m.locked.destinations.routes().Canonical(m.locked.destinations.resolved(home))
+	return c
 }

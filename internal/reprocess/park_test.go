@@ -90,27 +90,42 @@ func TestATwinThatWasBackedOutOnItsOwnTakesNoRowOver(t *testing.T) {
 	}
 }
 
-// PostgreSQL would end a transaction that waited for them, in every pass.
-func TestNoTransactionWaitsForSlowTakes(t *testing.T) {
-	for name, c := range map[string]struct {
-		eachTake time.Duration
-		lastSize int
-	}{"a distant queue manager": {time.Second, 0}, "a large message to come": {0, 900_000}} {
-		t.Run(name, func(t *testing.T) {
-			w := onSQLite(t, parkAtOnce)
-			w.add(append(events(0, 29), padded(event(29), c.lastSize))...)
-			w.qm.Intercept(func(call sim.Call) sim.Fault {
-				if verb("MQGET")(call) {
-					w.advance(c.eachTake)
-					patient, cancel := context.WithTimeout(ctx, 10*time.Second)
-					defer cancel()
-					if !assert.NoError(t, w.store.RequestPass(patient, w.boq, store.Actor{}), "the queue's row is locked") {
-						return sim.Fault{Cut: sim.CutBefore}
-					}
-				}
-				return sim.Fault{}
-			})
-			assert.Equal(t, 30, w.pass().Poison)
+func TestARowStaysUnconfirmedWhileItsMessageMayBeOneThatCannotBeRead(t *testing.T) {
+	w := onSQLite(t, parkAtOnce)
+	w.add(padded(event(1), 5000))
+	w.failOnce(1, verb("MQCMIT"), sim.Fault{Cut: sim.CutBefore})
+	_, err := w.tryPass()
+	require.Error(t, err)
+
+	w.qm.Configure(sim.ManagerSpec{ChannelMaxMessageLength: 2000})
+	w.pass()
+	require.Equal(t, 1, w.qm.Depth(w.boq))
+	assert.True(t, w.rows(store.Poison)[0].Unconfirmed, "a replay now would double it")
+
+	w.qm.Configure(sim.ManagerSpec{})
+	w.qm.CutAll()
+	_, _ = w.tryPass() // finds its connections cut
+	w.pass()
+	rows := w.rows(store.Poison)
+	require.Len(t, rows, 1)
+	assert.False(t, rows[0].Unconfirmed)
+	assert.Zero(t, w.qm.Depth(w.boq))
+}
+
+// SQLite has one writer, so there an open transaction would hold up every other queue too.
+func TestNoTransactionIsOpenDuringAnMQCall(t *testing.T) {
+	onEach(t, func(s *config.Settings) { s.RetryCount, s.BrowseBatchSize = 0, 30 }, func(t *testing.T, w *world) {
+		id := w.replay(t, store.JobOptions{}, event(99))
+		w.add(events(0, 40)...)
+		w.qm.Intercept(func(call sim.Call) sim.Fault {
+			patient, cancel := context.WithTimeout(ctx, 10*time.Second)
+			defer cancel()
+			if !assert.NoError(t, w.store.RequestPass(patient, w.boq, store.Actor{}), "the queue is locked during %s", call.Verb) {
+				return sim.Fault{Cut: sim.CutBefore}
+			}
+			return sim.Fault{}
 		})
-	}
+		assert.Equal(t, 40, w.pass().Poison)
+		assert.Equal(t, store.Completed, w.run(id).State)
+	})
 }

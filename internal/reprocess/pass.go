@@ -3,8 +3,6 @@ package reprocess
 import (
 	"cmp"
 	"context"
-	"errors"
-	"runtime"
 	"time"
 
 	"boqd/internal/fault"
@@ -13,192 +11,188 @@ import (
 	"boqd/internal/store"
 )
 
-// ErrNotWanted means that, with the lock held, a pass turned out not to be needed.
-var ErrNotWanted = errors.New("the pass is no longer wanted")
-
-// hands are the part of a pass that changes things. A plan is a pass with other hands.
-type hands interface {
-	room(*mq.Destination) (mq.Room, error)
-	// move and park do a leading part of items, mark those that were still there as carried, and return their number.
-	move(to *mq.Destination, items []*item, async *bool) (int, error)
-	park(items []*item) (int, error)
-	// close takes note of items that are dealt with, and of their bookkeeping.
-	close(items []*item, changes store.Changes)
-	// between is other work's chance between two batches.
-	between() error
-}
-
-// pass is one sweep of the queue. One connection browses the next batch and loads its entries,
-// while the other carries this one out, and the one before is being written down.
+// pass is one sweep of the queue, real or dry. One connection browses and recognises the next batch,
+// while the other dispatches this one, and the one before is being recorded.
 type pass struct {
-	*shift
-	*ledger
-	Result
-	hands       hands
-	paused      bool
-	guard       store.Guard
-	probes      map[store.Hash]bool
-	horizon     time.Duration // until the pass after next
-	retriesLeft int
-	blocked     map[string]bool // destinations that take no more in this pass, so that order is kept
-	stuck       map[fault.Kind]*fault.Fault
-	recording   *task
+	worker  *Worker
+	session *mq.Session
+	queue   store.Queue
+	epoch   int64
+	now     time.Time // its scheduled time, which dates all that it does
+	isReal  bool
 
-	backedOut      backedOut
-	unseenBackouts bool // an earlier pass may have left some that this one has not met
-	takenOver      map[mqi.Token]bool
+	judge      *judge
+	dispatcher *dispatcher
+	bookkeeper bookkeeper
+	// betweenBatches is other work's chance. It returns whether the queue is now paused.
+	betweenBatches func(context.Context) (paused bool, err error)
+
+	summary store.PassSummary
+	guard   store.Guard
+	scan    *scan // nil until the sweep has begun
 }
 
-// Pass makes one pass whose "now" is tick, if wanted, which may be nil, agrees once the lock is held.
-// Cancelling ctx ends it after the batch in hand.
-func (w *Worker) Pass(ctx context.Context, session *mq.Session, tick time.Time, wanted func(store.Queue) bool) (result Result, err error) {
-	started := time.Now()
-	err = w.onShift(ctx, session, func(s *shift) error {
-		if wanted != nil && !wanted(s.lease.Queue) {
-			return ErrNotWanted
-		}
-		if err := s.lease.BeginPass(s.ctx, tick); err != nil {
-			return err
-		}
-		p := s.newPass(s.lease.Queue, s.lease.Queue.Epoch, tick)
-		p.hands = &carrier{pass: p}
-		err := p.run()
-		p.Seconds = time.Since(started).Seconds()
-		err = p.publish(err)
-		result = p.Result
-		return err
-	})
-	return result, err
+func (w *Worker) newPass(session *mq.Session, to *destinations, q store.Queue, epoch int64, now time.Time, e executor, b bookkeeper) *pass {
+	next := w.Settings.Schedule.Next(now)
+	afterNext := w.Settings.Schedule.Next(next)
+	horizon := afterNext.Sub(now)
+	return &pass{
+		worker: w, session: session, queue: q, epoch: epoch, now: now, bookkeeper: b,
+		summary: store.PassSummary{At: now.UTC()}, guard: q.Guard,
+		judge: &judge{settings: w.Settings, destinations: to, now: now, horizon: horizon, paused: q.Paused},
+		dispatcher: &dispatcher{
+			executor: e, destinations: to, backoutQueue: w.Settings.BackoutQueueName, horizon: horizon,
+			retriesLeft: retryAllowance(w.Settings.MaxRetriesPerSecond, afterNext.Sub(next)),
+			blocked:     map[string]bool{}, stuck: map[fault.Kind]*fault.Fault{},
+		},
+	}
 }
 
-func (s *shift) newPass(q store.Queue, epoch int64, tick time.Time) *pass {
-	tick = tick.Truncate(time.Millisecond) // as the store keeps it
-	next := s.Settings.Schedule.Next(tick)
-	afterNext := s.Settings.Schedule.Next(next)
-	p := &pass{
-		shift: s, ledger: newLedger(epoch, tick, s.refreshAll), paused: q.Paused, guard: q.Guard, horizon: afterNext.Sub(tick),
-		retriesLeft: retryAllowance(s.Settings.MaxRetriesPerSecond, afterNext.Sub(next)),
-		blocked:     map[string]bool{}, stuck: map[fault.Kind]*fault.Fault{},
-		backedOut: backedOut{}, unseenBackouts: q.Backouts, takenOver: map[mqi.Token]bool{},
-	}
-	p.At = tick.UTC()
-	return p
+// run returns once all that it did is recorded. waiting is how many records are stored as waiting.
+func (p *pass) run(ctx context.Context, waiting int) error {
+	err := p.prepareAndSweep(ctx, waiting)
+	return cmp.Or(err, p.bookkeeper.pending().wait())
 }
 
-func (p *pass) run() (err error) {
-	defer func() { err = cmp.Or(err, p.recording.wait()) }()
-	if err := p.recover(); err != nil {
+func (p *pass) prepareAndSweep(ctx context.Context, waiting int) error {
+	finished, err := p.finishInterruptedParks(ctx)
+	if err != nil || ctx.Err() != nil {
 		return err
 	}
-	if p.Depth, err = p.session.Depth(); err != nil {
-		return err
-	}
-	if _, err := p.destination("", mq.ForMoves); mq.ConnectionLost(err) {
-		return err
-	} else if err != nil {
-		p.block("", err)
-	}
-	if err := p.consultGuard(); err != nil {
-		return err
-	}
-	browser, err := p.session.Browse()
+	level, err := p.session.BackoutLevel()
 	if err != nil {
 		return err
 	}
-	defer browser.Close()
-	return p.sweep(&sweep{shift: p.shift, browser: browser})
+	p.summary.Depth = level.Depth
+	if err := p.checkRequestQueue(); err != nil {
+		return err
+	}
+	options := scanOptions{open: p.session.Browse, queue: p.queue, epoch: p.epoch, now: p.now, depth: level.Depth, ignored: finished}
+	p.guard, p.judge.probes, err = p.worker.consultGuard(ctx, options, level, p.judge)
+	if err != nil {
+		return err
+	}
+	options.waiting = waiting
+	options.sends = p.isReal
+	p.scan, err = p.worker.newScan(options)
+	if err != nil {
+		return err
+	}
+	defer p.scan.close()
+	return p.sweep(ctx)
 }
 
-// sweep goes on until it has met as many messages as were there at the start.
-func (p *pass) sweep(source *sweep) error {
-	defer runtime.KeepAlive(ballast(p.Depth))
-	var next batch
-	var browsing *task
-	defer func() { _ = browsing.wait() }()
-	unmet := p.Depth
-	prefetch := func() bool {
-		if limit, earlier := min(p.batchSize(), unmet), p.recording; limit > 0 {
-			browsing = start(func() (err error) {
-				next, err = source.next(limit, earlier)
-				return err
-			})
-		}
-		return unmet > 0
+// finishInterruptedParks runs before any other message is taken. It returns the messages that had a row already.
+func (p *pass) finishInterruptedParks(ctx context.Context) (map[mqi.Token]bool, error) {
+	parks, err := p.worker.findInterruptedParks(ctx, p.session.Browse)
+	if err != nil {
+		return nil, err
 	}
-	for more := prefetch(); more; {
-		if err := browsing.wait(); err != nil || p.stopping() {
-			return err
-		}
-		items, met := p.meet(next)
-		unmet -= met
-		more = !next.last && prefetch()
-		if err := p.carryOut(items); err != nil {
-			return err
+	p.bookkeeper.confirm(ctx, parks.finished)
+	tokens := map[mqi.Token]bool{}
+	for _, it := range parks.unfinished {
+		tokens[it.ref.Token] = true
+		it.decision = Decision{Outcome: DeadLetter, Reason: ReasonInterrupted}
+		// One at a time, in case it was the size of their unit of work that made it fail.
+		if err := p.dispatcher.parkAll(ctx, []*item{it}); err != nil {
+			return nil, err
 		}
 	}
-	p.Complete = !p.stopping()
+	p.bookkeeper.record(ctx, parks.unfinished, nil)
+	return tokens, p.bookkeeper.pending().wait()
+}
+
+// checkRequestQueue reports a fault of the request queue even while there is nothing to send there.
+func (p *pass) checkRequestQueue() error {
+	if p.dispatcher.destinations.table.NoRequestQueue {
+		return nil
+	}
+	if _, err := p.dispatcher.destinations.open("", mq.ForMoves); err != nil {
+		return p.dispatcher.block("", err)
+	}
 	return nil
 }
 
-// ballast is memory to hold but never touch. Without it a pass's heap is so small that Go collects
-// garbage every few batches, at a third of the pass's CPU.
-func ballast(messages int) []byte { return make([]byte, min(messages<<10, 16<<20)) }
-
-// meet gives a batch's messages their entries. It returns those to decide on, and how many count towards the pass's end.
-func (p *pass) meet(b batch) (items []*item, met int) {
-	p.turnPage()
-	for _, it := range b.items {
-		if it.descriptor.BackoutCount > 0 {
-			p.backedOut.add(it)
+// sweep goes on until it has met as many messages as were there at the start.
+func (p *pass) sweep(ctx context.Context) error {
+	var next batch
+	scanNext := func() *task {
+		limit, recorded := p.batchSize(), p.bookkeeper.pending()
+		return start(func() (err error) {
+			next, err = p.scan.next(ctx, limit, recorded)
+			return err
+		})
+	}
+	scanning := scanNext()
+	for {
+		if err := scanning.wait(); err != nil || ctx.Err() != nil {
+			return err
 		}
-		if !p.takenOver[it.Token] {
-			p.open(it, b.entries)
-			it.bounce, items = p.isBounce(it), append(items, it)
+		current := next
+		if !current.last {
+			scanning = scanNext()
 		}
-		if !it.bounce {
-			met++
+		if err := p.handle(ctx, current); err != nil {
+			_ = scanning.wait() // it has the browsing connection until it ends
+			return err
+		}
+		if current.last {
+			p.summary.Complete = ctx.Err() == nil
+			return nil
 		}
 	}
-	return items, met
 }
 
-func (p *pass) carryOut(items []*item) error {
-	for _, it := range items {
-		it.Decision = p.decide(it)
-		it.Content = nil
+// handle takes a batch through the last three stages.
+func (p *pass) handle(ctx context.Context, b batch) error {
+	p.dispatcher.executor.meet(b.browsed)
+	for _, it := range b.items {
+		var err error
+		if it.decision, err = p.judge.decide(it); err != nil {
+			return err
+		}
+		it.described.Content = nil
+		if it.unreadable != nil {
+			p.dispatcher.stuck[fault.MessageUnreadable] = it.unreadable
+		}
 	}
-	err := p.retryAll(items)
-	if err == nil {
-		err = p.parkAll(items)
-	}
-	// What was committed before an error is still written down.
-	retried := p.Retried
-	for _, it := range items {
-		p.note(it)
+	err := p.dispatcher.dispatch(ctx, b.items)
+
+	// The whole batch is recorded even after an error, or what stayed could be taken for returns of what was sent.
+	for _, it := range b.items {
+		if it.decision.Outcome != Wait && !it.left {
+			it.decision = it.decision.because(Wait, ReasonCutShort, "")
+		}
 		p.count(it)
 	}
-	changes := p.changes()
-	changes.Retried = p.Retried - retried
-	if p.hands.close(items, changes); err != nil {
+	if b.backlog.Messages > 0 {
+		b.backlog.Messages += p.summary.Waiting // which the next pass meets first
+	}
+	p.bookkeeper.record(ctx, b.items, &b.backlog)
+	if err != nil || p.betweenBatches == nil {
 		return err
 	}
-	return p.hands.between()
+	p.judge.paused, err = p.betweenBatches(ctx)
+	return err
 }
 
-func (p *pass) decide(it *item) Decision {
-	if it.unreadable != nil {
-		p.stuck[fault.MessageUnreadable] = it.unreadable
-		return Decision{Outcome: Wait, Reason: ReasonUnreadable}
+func (p *pass) count(it *item) {
+	if it.absent {
+		return
 	}
-	c := Case{Description: it.Description, Now: p.now, Expiring: it.expiresWithin(p.horizon)}
-	c.Attempts, c.WaitFrom = p.standing(it.entry)
-	switch {
-	case it.bounce:
-		c.Freeze = ReasonBounce
-	case p.paused:
-		c.Freeze = ReasonPaused
-	case p.guard.State == store.GuardHolding && !p.probes[it.KeyHash]:
-		c.Hold = ReasonGuard
+	switch it.decision.Outcome {
+	case Wait:
+		p.summary.Waiting++
+		if oldest := p.summary.OldestWaiting; oldest.IsZero() || it.arrivedAt().Before(oldest) {
+			p.summary.OldestWaiting = it.arrivedAt().UTC()
+		}
+	case Retry:
+		p.summary.Retried++
+	case Poison:
+		p.summary.Poison++
+	case DeadLetter:
+		p.summary.DeadLetter++
+	case Discard:
+		p.summary.Discarded++
 	}
-	return Decide(p.Settings, c)
 }

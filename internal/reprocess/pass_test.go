@@ -10,11 +10,13 @@ import (
 
 	"boqd/internal/config"
 	"boqd/internal/message"
+	"boqd/internal/message/compose"
 	"boqd/internal/message/messagetest"
-	"boqd/internal/mq"
+	"boqd/internal/mq/mqi"
 	"boqd/internal/mq/sim"
 	"boqd/internal/reprocess"
 	"boqd/internal/store"
+	"boqd/internal/store/storetest"
 )
 
 func smallBatches(s *config.Settings) { s.BrowseBatchSize = 3 }
@@ -94,23 +96,17 @@ func TestAPassDoesNotChaseItsOwnRetries(t *testing.T) {
 	})
 }
 
-func TestATwinOfARetryWaitsHoweverManyBatchesLieBetween(t *testing.T) {
+func TestTwinsAreSentInOnePassHoweverManyBatchesLieBetween(t *testing.T) {
 	onEach(t, func(s *config.Settings) { s.BrowseBatchSize = 1 }, func(t *testing.T, w *world) {
 		bodiesOfOneKey := []message.Message{event(0), padded(event(0), 500)}
-		w.add(slices.Concat(bodiesOfOneKey, events(1, 5), bodiesOfOneKey)...)
-		var plan reprocess.Plan
-		require.NoError(t, w.withSession(func(s *mq.Session) (err error) {
-			plan, err = w.worker.Plan(ctx, s, w.status().Queue, w.now())
-			return err
-		}))
-		assert.Equal(t, 6, plan.Lines[0].Messages)
-		assert.Equal(t, 6, w.pass().Retried)
-		assert.Equal(t, bodiesOfOneKey, w.qm.Messages(w.boq))
-		assert.Equal(t, 2, w.pass().Retried)
+		sent := slices.Concat(bodiesOfOneKey, events(1, 5), bodiesOfOneKey)
+		w.add(sent...)
+		assert.Equal(t, 8, w.pass().Retried)
+		assert.Equal(t, sent, w.qm.Drain(req))
 	})
 }
 
-func TestMessagesOfOneKeyShareItsOutcomeAcrossBatches(t *testing.T) {
+func TestMessagesOfOneKeyKeepTheirCountsAcrossBatches(t *testing.T) {
 	onEach(t, func(s *config.Settings) { s.BrowseBatchSize, s.RetryCount = 1, 2 }, func(t *testing.T, w *world) {
 		for size := range 6 {
 			w.add(padded(event(1), 400+size))
@@ -143,31 +139,26 @@ func TestRetryCountZeroParksWithoutARetry(t *testing.T) {
 }
 
 func TestAMessageThatCannotBeProcessedIsADeadLetterThatSaysWhy(t *testing.T) {
-	w := onSQLite(t, nil)
-	badHeader := event(2)
-	badHeader.Descriptor.Format = message.FormatRFH2
+	w := onSQLite(t, func(s *config.Settings) { s.MessageKeyStrategy = []string{"business-event"} })
+	badHeader := withBadHeader(event(2))
 	w.add(messagetest.Event("", "A-1"), badHeader, event(3))
 	assert.Equal(t, 1, w.pass().Retried)
 	rows := w.rows(store.DeadLetter)
 	require.Len(t, rows, 2)
 	assert.Regexp(t, "timestamp.*MessageKeyStrategy", rows[0].Reason)
 	assert.Equal(t, message.ReasonBadHeader, rows[1].Reason)
-	stored, err := w.store.Message(ctx, rows[1].ID)
-	require.NoError(t, err)
-	assert.Equal(t, badHeader, stored)
+	assert.Equal(t, badHeader, storetest.Message(t, w.store, rows[1].ID))
 }
 
 func TestADeadLetterHeaderIsStoredButNotSent(t *testing.T) {
 	w := onSQLite(t, func(s *config.Settings) { s.RetryCount = 1 })
-	wrapped := messagetest.WithDLH(event(1), messagetest.BigEndian, 500, message.DLH{Reason: 2053, DestQName: req})
+	wrapped := compose.WithDLH(event(1), compose.BigEndian, 500, message.DLH{Reason: 2053, DestQName: req})
 	w.add(wrapped)
 	w.pass()
 	assert.Equal(t, events(1, 2), w.qm.Drain(req))
 	w.add(wrapped)
 	w.pass()
-	stored, err := w.store.Message(ctx, w.rows(store.Poison)[0].ID)
-	require.NoError(t, err)
-	assert.Equal(t, wrapped, stored)
+	assert.Equal(t, wrapped, storetest.Message(t, w.store, w.rows(store.Poison)[0].ID))
 }
 
 func TestAMessageThatWouldExpireWhileItStaysIsRescued(t *testing.T) {
@@ -212,11 +203,27 @@ func TestAPassOverKnownWaitingMessagesCostsOneRoundTripEach(t *testing.T) {
 	before := w.qm.Counts().RoundTrips
 	w.pass()
 	assert.Equal(t, 500, w.qm.Counts().RoundTrips-before-cost)
+}
 
-	first := w.rows(store.Waiting)[0]
-	entries, err := w.store.Entries(ctx, w.queueID, []store.Hash{first.KeyHash})
-	require.NoError(t, err)
-	assert.Equal(t, first.FirstSeenAt, entries[first.KeyHash].SeenAt, "its entry was not written again")
+func TestAPassWritesNothingForWaitingMessagesThatItKnows(t *testing.T) {
+	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) {
+		url := engine.URL(t)
+		w := newWorld(t, storetest.Open(t, url), func(s *config.Settings) { s.SleepDurationBetweenRetries = 3600 })
+		w.add(append(events(0, 250), event(0), withBody(event(1), "no event"))...)
+		w.pass()
+		// Every write of a record stamps it with the queue's revision.
+		lastWrite := func() (revision int64) {
+			require.NoError(t, storetest.SQL(t, url).QueryRow(`SELECT max(revision) FROM message`).Scan(&revision))
+			return revision
+		}
+		before := lastWrite()
+		w.restart()
+		assert.Equal(t, 252, w.pass().Waiting)
+		assert.Equal(t, before, lastWrite())
+		w.add(event(999))
+		w.pass()
+		assert.Greater(t, lastWrite(), before)
+	})
 }
 
 func TestEntriesExpireOnlyOnceTheirMessagesHaveGone(t *testing.T) {
@@ -231,6 +238,9 @@ func TestEntriesExpireOnlyOnceTheirMessagesHaveGone(t *testing.T) {
 		w.add(w.qm.Drain(req)[0])
 		w.advance(72 * time.Hour)
 		assert.Zero(t, expire(), "no pass has shown which messages are still there")
+		w.pass()
+		assert.Zero(t, expire(), "one has only now been found to have recovered")
+		w.advance(25 * time.Hour)
 		w.pass()
 		assert.Equal(t, 1, expire())
 		assert.Equal(t, 1, w.rows(store.Waiting)[0].Attempts)
@@ -248,4 +258,31 @@ func TestAMessageClearedByHandLeavesTheWaitingList(t *testing.T) {
 	w.qm.Drain(w.boq)
 	w.pass()
 	assert.Empty(t, w.rows(store.Waiting))
+	assert.Len(t, w.rows(store.Gone), 3)
+}
+
+func TestEachWaitingMessageHasARowWithItsNextAttempt(t *testing.T) {
+	w := onSQLite(t, func(s *config.Settings) { s.SleepDurationBetweenRetries = 3600 })
+	due := w.now().Add(time.Hour)
+	w.add(event(1), event(1), withBody(event(2), "no event"))
+	w.pass()
+	rows := w.rows(store.Waiting)
+	require.Len(t, rows, 3)
+	for _, row := range rows {
+		assert.Equal(t, due, row.NextAttemptAt)
+	}
+}
+
+func TestAPassExplainsTheDepthThatItCannotSee(t *testing.T) {
+	w := onSQLite(t, func(s *config.Settings) { s.SleepDurationBetweenRetries = 3600 })
+	w.add(events(0, 2)...)
+	sender, err := w.qm.Connect(mqi.ConnectOptions{QueueManager: "QM1"})
+	require.NoError(t, err)
+	queue, err := sender.Open(mqi.Object{Queue: w.boq}, mqi.OpenOutput)
+	require.NoError(t, err)
+	for _, m := range events(2, 9) {
+		require.NoError(t, sender.Put(queue, mqi.PutRequest{Options: mqi.PutSyncpoint}, m))
+	}
+	result := w.pass()
+	assert.Equal(t, []int{9, 2, 7, 0}, []int{result.Depth, result.Waiting, result.Hidden, result.Unseen})
 }

@@ -44,7 +44,8 @@ func (p *Plan) Add(d Decision, key string) {
 		p.Lines = slices.Insert(p.Lines, at, line)
 	}
 	counted := &p.Lines[at]
-	if counted.Messages++; key != "" && len(counted.SampleKeys) < sampleKeys && !slices.Contains(counted.SampleKeys, key) {
+	counted.Messages++
+	if key != "" && len(counted.SampleKeys) < sampleKeys && !slices.Contains(counted.SampleKeys, key) {
 		counted.SampleKeys = append(counted.SampleKeys, key)
 	}
 }
@@ -52,50 +53,55 @@ func (p *Plan) Add(d Decision, key string) {
 // Plan browses the queue and reports what a pass at tick would do. It takes no lock and changes nothing.
 // For a queue that the database does not know, QueueID is 0 and the store is not used.
 func (w *Worker) Plan(ctx context.Context, session *mq.Session, q store.Queue, tick time.Time) (Plan, error) {
-	s := w.newShift(ctx, session)
-	defer s.closeDestinations()
-	p := s.newPass(q, q.Epoch+1, tick)
-	f := &forecaster{pass: p, sent: map[*mq.Destination]int{}}
-	p.hands = f
-	err := p.run()
-	f.plan.Blocked, f.plan.Guard = p.Blocked, p.guard
-	return f.plan, cmp.Or(err, ctx.Err())
+	w.notices.logger = w.Logger
+	to := w.newDestinations(session)
+	defer to.closeAll()
+	dry := &dryRun{fillPercent: w.Settings.MaxQueueFillPercent, sent: map[string]int{}}
+	p := w.newPass(session, to, q, q.Epoch+1, tick.Truncate(time.Millisecond), dry, dry)
+	err := p.run(ctx, 0)
+	dry.plan.Blocked = p.dispatcher.fault
+	dry.plan.Guard = p.guard
+	return dry.plan, cmp.Or(err, ctx.Err())
 }
 
-// forecaster is the hands of a plan.
-type forecaster struct {
-	*pass
-	plan Plan
-	sent map[*mq.Destination]int
+// dryRun is the executor and the bookkeeper of a plan.
+type dryRun struct {
+	fillPercent int
+	sent        map[string]int // by destination
+	plan        Plan
 }
 
-func (f *forecaster) room(to *mq.Destination) (mq.Room, error) {
-	room, err := to.Room(f.Settings.MaxQueueFillPercent)
-	if room.Messages -= f.sent[to]; err == nil && room.Messages <= 0 {
+func (d *dryRun) meet([]*item) {}
+
+func (d *dryRun) room(_ context.Context, to *mq.Destination) (mq.Room, error) {
+	room, err := to.Room(d.fillPercent)
+	room.Messages -= d.sent[to.Name]
+	if err == nil && room.Messages <= 0 {
 		err = to.FillLimit()
 	}
 	return room, err
 }
 
-func (f *forecaster) move(to *mq.Destination, items []*item, _ *bool) (int, error) {
-	f.sent[to] += len(items)
-	for _, it := range items {
-		f.unrecorded[it.identity()] = true
-	}
-	return f.park(items)
+func (d *dryRun) move(to *mq.Destination, items []*item) (int, error) {
+	d.sent[to.Name] += len(items)
+	return pretendLeft(items), nil
 }
 
-func (f *forecaster) park(items []*item) (int, error) {
+func (d *dryRun) park(_ context.Context, items []*item) (int, error) { return pretendLeft(items), nil }
+
+func pretendLeft(items []*item) int {
 	for _, it := range items {
-		it.carried = true
+		it.left = true
 	}
-	return len(items), nil
+	return len(items)
 }
 
-func (f *forecaster) close(items []*item, _ store.Changes) {
+func (d *dryRun) record(_ context.Context, items []*item, _ *store.Backlog) {
 	for _, it := range items {
-		f.plan.Add(it.Decision, it.KeyText)
+		d.plan.Add(it.decision, it.described.KeyText)
 	}
 }
 
-func (f *forecaster) between() error { return nil }
+func (d *dryRun) confirm(context.Context, []int64) {}
+
+func (d *dryRun) pending() *task { return nil }

@@ -16,10 +16,10 @@ func retryAllowance(perSecond int, interval time.Duration) int {
 
 // batchSize keeps a batch within a second of MaxRetriesPerSecond, so that jobs still get their turns.
 func (p *pass) batchSize() int {
-	if rate := p.Settings.MaxRetriesPerSecond; rate > 0 && p.retriesLeft > 0 {
-		return min(p.Settings.BrowseBatchSize, rate)
+	if rate := p.worker.Settings.MaxRetriesPerSecond; rate > 0 && p.dispatcher.retriesLeft > 0 {
+		return min(p.worker.Settings.BrowseBatchSize, rate)
 	}
-	return p.Settings.BrowseBatchSize
+	return p.worker.Settings.BrowseBatchSize
 }
 
 // timeFor is how long some messages take at a rate, of which 0 is no limit.

@@ -2,10 +2,9 @@ package reprocess
 
 import (
 	"cmp"
-	"math"
+	"context"
 	"slices"
 
-	"boqd/internal/mq"
 	"boqd/internal/mq/mqi"
 	"boqd/internal/store"
 )
@@ -19,108 +18,108 @@ import (
 // out on its own account. So each row notes how many such twins there were, and no twin is taken
 // while the row is in doubt: any beyond that number are the park's own.
 
-// backedOut is the messages on the queue whose BackoutCount is above zero, by fingerprint.
-type backedOut map[store.Hash]map[mqi.Token]bool
-
-func (b backedOut) add(it *item) {
-	id := it.fingerprint()
-	if b[id] == nil {
-		b[id] = map[mqi.Token]bool{}
-	}
-	b[id][it.Token] = true
+// backedOut is the messages on the queue whose BackoutCount is above zero.
+type backedOut struct {
+	byFingerprint map[store.Hash]map[mqi.Token]bool
+	// complete is false while an earlier pass may have left some that this one has not met.
+	complete bool
 }
 
-func (b backedOut) remove(it *item) {
-	if len(b) == 0 {
+// note adds a message if it has been backed out.
+func (b *backedOut) note(it *item) {
+	if it.descriptor.BackoutCount == 0 {
 		return
 	}
-	id := it.fingerprint()
-	if delete(b[id], it.Token); len(b[id]) == 0 {
-		delete(b, id)
+	if b.byFingerprint == nil {
+		b.byFingerprint = map[store.Hash]map[mqi.Token]bool{}
+	}
+	if b.byFingerprint[it.fingerprint] == nil {
+		b.byFingerprint[it.fingerprint] = map[mqi.Token]bool{}
+	}
+	b.byFingerprint[it.fingerprint][it.ref.Token] = true
+}
+
+func (b *backedOut) remove(it *item) {
+	delete(b.byFingerprint[it.fingerprint], it.ref.Token)
+	if len(b.byFingerprint[it.fingerprint]) == 0 {
+		delete(b.byFingerprint, it.fingerprint)
 	}
 }
 
-// findBackedOut looks over the whole queue, and shows each message to visit.
-func (p *pass) findBackedOut(open func() (*mq.Browser, error), visit func(*item)) error {
-	err := p.survey(open, math.MaxInt, func(b batch) error {
-		for _, it := range b.items {
-			if it.Content = nil; it.descriptor.BackoutCount > 0 {
-				p.backedOut.add(it)
-			}
-			visit(it)
-		}
-		return nil
-	})
-	p.unseenBackouts = err != nil || p.stopping()
-	return err
+func (b *backedOut) twinsOf(it *item) int { return len(b.byFingerprint[it.fingerprint]) }
+
+// interruptedParks is what a look over the whole queue says of the unconfirmed rows.
+type interruptedParks struct {
+	unfinished []*item // messages that have a row, and are still on the queue
+	finished   []int64 // rows whose messages have left it
 }
 
-// recover settles interrupted parks, before any other message is taken.
-func (p *pass) recover() error {
-	if p.QueueID == 0 {
-		return nil
+// findInterruptedParks changes nothing.
+func (w *Worker) findInterruptedParks(ctx context.Context, open openBrowser) (interruptedParks, error) {
+	var found interruptedParks
+	if w.QueueID == 0 {
+		return found, nil
 	}
-	takings, err := p.Store.Unconfirmed(p.ctx, p.QueueID)
-	if err != nil || len(takings) == 0 {
-		return err
+	unconfirmed, err := w.Store.Unconfirmed(context.WithoutCancel(ctx), w.QueueID)
+	if err != nil || len(unconfirmed) == 0 {
+		return found, err
 	}
-	rows, twins := map[store.Hash][]store.Taking{}, map[store.Hash][]*item{}
-	for _, t := range takings {
-		rows[t.Fingerprint] = append(rows[t.Fingerprint], t)
+	rows := map[store.Hash][]store.Unconfirmed{}
+	for _, row := range unconfirmed {
+		rows[row.Fingerprint] = append(rows[row.Fingerprint], row)
 	}
-	unreadable := false
-	err = p.findBackedOut(p.session.Browse, func(it *item) {
-		if id := it.fingerprint(); rows[id] != nil {
-			twins[id] = append(twins[id], it)
+	twins := map[store.Hash][]*item{}
+	anyUnreadable := false
+	err = w.browseAll(ctx, open, func(it *item) {
+		if rows[it.fingerprint] != nil {
+			twins[it.fingerprint] = append(twins[it.fingerprint], it)
 		}
-		unreadable = unreadable || it.unreadable != nil && it.descriptor.BackoutCount > 0
+		if it.descriptor.BackoutCount > 0 {
+			anyUnreadable = anyUnreadable || it.unreadable != nil
+		}
 	})
-	if err != nil || p.stopping() {
-		return err
+	if err != nil || ctx.Err() != nil {
+		return found, err
 	}
-	var owed []*item
-	var gone store.Changes
-	for id := range rows {
-		claimants, unclaimed := claim(rows[id], twins[id])
-		owed = append(owed, claimants...)
+	for fingerprint := range rows {
+		claimants, unclaimed := pairUp(rows[fingerprint], twins[fingerprint])
+		found.unfinished = append(found.unfinished, claimants...)
 		// A message that cannot be read may be the one that a row is waiting for.
-		if !unreadable {
-			gone.Confirm = append(gone.Confirm, unclaimed...)
+		if !anyUnreadable {
+			found.finished = append(found.finished, unclaimed...)
 		}
 	}
-	p.hands.close(nil, gone)
-	slices.SortFunc(owed, func(a, b *item) int { return cmp.Compare(a.row.RowID, b.row.RowID) })
-	for _, it := range owed {
-		// One at a time, in case it was the size of their unit of work that made it fail.
-		it.Decision, p.takenOver[it.Token] = Decision{Outcome: DeadLetter, Reason: ReasonInterrupted}, true
-		if err := p.parkAll([]*item{it}); err != nil {
-			return err
-		}
-	}
-	p.hands.close(owed, store.Changes{})
-	return p.recording.wait()
+	slices.SortFunc(found.unfinished, func(a, b *item) int { return cmp.Compare(a.record.ID, b.record.ID) })
+	return found, nil
 }
 
-// claim pairs the rows of one fingerprint with the messages that have it, one to one.
-func claim(rows []store.Taking, twins []*item) (claimants []*item, unclaimed []int64) {
-	surplus := -slices.MaxFunc(rows, func(a, b store.Taking) int { return a.BackedOutTwins - b.BackedOutTwins }).BackedOutTwins
-	pair := func(row store.Taking, matches func(*item) bool) bool {
+// pairUp pairs the rows of one fingerprint with the messages that have it, one to one.
+func pairUp(rows []store.Unconfirmed, twins []*item) (claimants []*item, unclaimed []int64) {
+	pair := func(row store.Unconfirmed, matches func(*item) bool) bool {
 		i := slices.IndexFunc(twins, matches)
-		if i >= 0 {
-			twins[i].row, claimants = row, append(claimants, twins[i])
-			twins = slices.Delete(twins, i, i+1)
+		if i < 0 {
+			return false
 		}
-		return i >= 0
+		twins[i].record.ID = row.RowID
+		twins[i].hasRow = true
+		claimants = append(claimants, twins[i])
+		twins = slices.Delete(twins, i, i+1)
+		return true
 	}
-	rows = slices.DeleteFunc(rows, func(row store.Taking) bool {
-		return pair(row, func(it *item) bool { return it.Token == row.Token })
-	})
-	for _, it := range twins {
-		surplus += int(min(it.descriptor.BackoutCount, 1))
-	}
-	// The rows that are hardest to match go first.
-	slices.SortFunc(rows, func(a, b store.Taking) int { return cmp.Compare(b.BackoutCount, a.BackoutCount) })
+	backedOutBefore := 0
+	var withoutToken []store.Unconfirmed
 	for _, row := range rows {
+		backedOutBefore = max(backedOutBefore, row.BackedOutTwins)
+		if !pair(row, func(it *item) bool { return it.ref.Token == row.Token }) {
+			withoutToken = append(withoutToken, row)
+		}
+	}
+	backedOutNow := only(twins, func(it *item) bool { return it.descriptor.BackoutCount > 0 })
+	surplus := len(backedOutNow) - backedOutBefore
+
+	// The rows that are hardest to match go first.
+	slices.SortFunc(withoutToken, func(a, b store.Unconfirmed) int { return cmp.Compare(b.BackoutCount, a.BackoutCount) })
+	for _, row := range withoutToken {
 		if surplus > 0 && pair(row, func(it *item) bool { return it.descriptor.BackoutCount > row.BackoutCount }) {
 			surplus--
 		} else {

@@ -85,19 +85,63 @@ func TestAReplayRestoresTheExpiryUnlessToldNotTo(t *testing.T) {
 	assert.Equal(t, events(1, 2), w.qm.Drain(w.boq))
 }
 
-func TestAReplayGivesItsKeyAFreshBudgetEvenInMidPass(t *testing.T) {
-	onEach(t, func(s *config.Settings) { s.BrowseBatchSize, s.RetryCount = 1, 1 }, func(t *testing.T, w *world) {
-		// The key of event 7 has spent its budget, and is next in the pass when another message with it is replayed.
-		id := w.replay(t, store.JobOptions{}, padded(event(7), 500))
-		require.NoError(t, w.store.PauseJob(ctx, id, store.Actor{}))
-		w.add(event(6), event(7))
-		w.pass()
+func TestABlockedReplayLeavesTheCountsOfItsKeyAlone(t *testing.T) {
+	w := onSQLite(t, func(s *config.Settings) { s.AllowedQueues = []string{"OTHER"} })
+	w.qm.Define("OTHER", sim.QueueSpec{InhibitPut: true, Deny: sim.AuthInquire})
+	id := w.replay(t, store.JobOptions{To: "OTHER", TimeoutSeconds: 3600}, event(7))
+	w.add(event(7))
+	retries := 0
+	for range 10 {
+		require.Equal(t, store.Running, w.run(id).State)
+		retries += w.pass().Retried
 		w.bounce()
-		require.NoError(t, w.store.ResumeJob(ctx, id, store.Actor{}))
-		result := w.pass()
-		assert.Equal(t, []int{1, 1}, []int{result.Poison, result.Retried})
-		assert.Equal(t, store.Completed, w.job(id).State)
+	}
+	assert.Equal(t, 3, retries)
+}
+
+func TestAReplayGoesOutInTheOrderOfFirstSight(t *testing.T) {
+	onEach(t, func(s *config.Settings) { s.RetryCount = 1 }, func(t *testing.T, w *world) {
+		w.add(events(0, 5)...)
+		w.pass()
+		for _, m := range slices.Backward(w.qm.Drain(req)) {
+			w.add(m)
+			require.Equal(t, 1, w.pass().Poison)
+		}
+		jobs, err := w.store.CreateJobs(ctx, store.JobRequest{Kind: store.Replay})
+		require.NoError(t, err)
+		w.run(jobs[0].ID)
+		assert.Equal(t, events(0, 5), w.qm.Drain(req))
 	})
+}
+
+func TestARowThatCannotBeDecodedFailsAlone(t *testing.T) {
+	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) {
+		url := engine.URL(t)
+		w := newWorld(t, storetest.Open(t, url), nil)
+		id := w.replay(t, store.JobOptions{}, events(0, 3)...)
+		_, err := storetest.SQL(t, url).Exec(`UPDATE message_data SET descriptor = substr(descriptor, 1, 9) WHERE message_id = 2`)
+		require.NoError(t, err)
+		w.add(event(9))
+		assert.Equal(t, 1, w.pass().Retried)
+		assert.Equal(t, tally{store.Completed, 2, 1, 0}, tallyOf(w.run(id)))
+		assert.ElementsMatch(t, []message.Message{event(0), event(2), event(9)}, w.qm.Drain(req))
+		assert.Nil(t, w.status().Fault)
+	})
+}
+
+// The receipt of a batch that went out is on the other queue manager.
+func TestAnInterruptedBatchIsInDoubtOnAnotherQueueManager(t *testing.T) {
+	w := onSQLite(t, nil)
+	id := w.replay(t, store.JobOptions{}, event(1))
+	w.failOnce(1, verb("MQCMIT"), sim.Fault{Cut: sim.CutAfter})
+	require.Error(t, w.tryJobs())
+	require.Equal(t, 1, w.qm.Depth(req))
+
+	w.qm = sim.New("QM1")
+	w.qm.Define(req, sim.QueueSpec{})
+	w.qm.Define(w.boq, sim.QueueSpec{})
+	assert.Equal(t, store.JobInDoubt, w.run(id).State)
+	assert.Zero(t, w.qm.Depth(req))
 }
 
 func TestAnInterruptedBatchIsSettledByItsReceipt(t *testing.T) {
@@ -113,7 +157,7 @@ func TestAnInterruptedBatchIsSettledByItsReceipt(t *testing.T) {
 				w.advance(1000 * time.Hour)
 				expired, err := w.store.Expire(ctx, w.queueID)
 				require.NoError(t, err)
-				assert.Zero(t, expired.Messages)
+				assert.Zero(t, expired.Deleted)
 
 				result := w.pass()
 				assert.Zero(t, result.Depth+result.DeadLetter)
@@ -174,31 +218,6 @@ func TestAJobPastItsTimeoutSendsNothingMore(t *testing.T) {
 	w.advance(time.Hour)
 	assert.Equal(t, tally{store.TimedOut, 0, 0, 1}, tallyOf(w.run(id)))
 	assert.Zero(t, w.qm.Depth(req))
-}
-
-func TestATrialPausesItsJobIfMessagesComeBack(t *testing.T) {
-	onEach(t, nil, func(t *testing.T, w *world) {
-		for n, consume := range []func(){
-			func() { w.bounce() },
-			func() { w.bounce(); w.pass() }, // they came back, but are on the request queue again
-		} {
-			id := w.replay(t, store.JobOptions{Trial: 2, TrialWaitSeconds: 90}, events(10*n, 10*n+10)...)
-			assert.Equal(t, store.StatusTrialWaiting, w.run(id).Status)
-			consume()
-			w.advance(90 * time.Second)
-			job := w.run(id)
-			assert.Equal(t, tally{store.JobIsPaused, 2, 0, 0}, tallyOf(job))
-			assert.Equal(t, store.StatusTrialFailed, job.Status)
-			require.NoError(t, w.store.ResumeJob(ctx, id, store.Actor{}))
-			assert.Equal(t, tally{store.Completed, 10, 0, 0}, tallyOf(w.run(id)))
-			w.qm.Drain(req)
-			w.qm.Drain(w.boq)
-		}
-		id := w.replay(t, store.JobOptions{Trial: 2}, events(50, 60)...)
-		assert.Equal(t, 2, w.run(id).Succeeded)
-		w.advance(time.Minute)
-		assert.Equal(t, tally{store.Completed, 10, 0, 0}, tallyOf(w.run(id)))
-	})
 }
 
 func TestJobsTakeTurns(t *testing.T) {

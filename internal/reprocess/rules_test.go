@@ -9,7 +9,7 @@ import (
 
 	"boqd/internal/config"
 	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
+	"boqd/internal/message/compose"
 	"boqd/internal/mq/sim"
 	"boqd/internal/reprocess"
 	"boqd/internal/store"
@@ -75,7 +75,7 @@ func TestARunmqdlqTable(t *testing.T) {
 	w.qm.Define("STOCK", sim.QueueSpec{Remote: true, RemoteManager: "QM2"})
 	w.qm.Define("REALLY.DEAD.QUEUE", sim.QueueSpec{})
 	dead := func(n int, reason int32, queue, manager string) message.Message {
-		return messagetest.WithDLH(event(n), messagetest.BigEndian, 819, message.DLH{Reason: reason, DestQName: queue, DestQMgrName: manager})
+		return compose.WithDLH(event(n), compose.BigEndian, 819, message.DLH{Reason: reason, DestQName: queue, DestQMgrName: manager})
 	}
 	forwarded := []message.Message{dead(3, 2085, "PAYMENTS", "QM1"), event(4)}
 	w.add(dead(1, 2051, "PAYMENTS", "QM1"), dead(2, 2053, "STOCK", "QM2"), forwarded[0], forwarded[1], dead(5, 2053, "PAYMENTS", "ELSEWHERE"))

@@ -17,8 +17,8 @@ import (
 	"boqd/internal/message/messagetest"
 	"boqd/internal/mq"
 	"boqd/internal/mq/sim"
-	"boqd/internal/operate"
 	"boqd/internal/reprocess"
+	"boqd/internal/service"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
 )
@@ -62,7 +62,7 @@ func newWorld(t require.TestingT, db *store.Store, configure func(*config.Settin
 	w.qm.SetClock(w.now)
 	w.qm.Define(req, sim.QueueSpec{MaxDepth: 100_000})
 	w.qm.Define(w.boq, sim.QueueSpec{MaxDepth: 100_000})
-	q, err := db.Register(ctx, "QM1", w.boq, operate.Profile(*s), true)
+	q, err := db.Register(ctx, "QM1", w.boq, service.Profile(*s), true)
 	require.NoError(t, err)
 	w.queueID = q.QueueID
 	w.restart()
@@ -84,7 +84,7 @@ func (w *world) advance(d time.Duration) { w.millis.Add(d.Milliseconds()) }
 
 // restart forgets all that the worker had in memory.
 func (w *world) restart() {
-	describer, err := operate.Profile(w.settings).Describer(nil)
+	describer, err := service.Profile(w.settings).Describer(nil)
 	require.NoError(w.t, err)
 	w.worker = &reprocess.Worker{
 		Settings: &w.settings, Store: w.store, QueueID: w.queueID, Instance: "test", Describer: describer, Logger: slog.New(slog.DiscardHandler),
@@ -202,4 +202,9 @@ func asSent(messages []message.Message) []message.Message {
 		messages[i].Descriptor.BackoutCount = 0
 	}
 	return messages
+}
+
+func withBadHeader(m message.Message) message.Message {
+	m.Descriptor.Format = message.FormatRFH2
+	return m
 }

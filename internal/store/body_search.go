@@ -14,15 +14,16 @@ const searchPatience = 1500 * time.Millisecond
 
 var errPageDone = errors.New("page done")
 
-func (s *Store) searchBodies(ctx context.Context, sc scope, lowerText string, after *position, paging Paging) (Page, error) {
-	page, started := Page{Rows: []Row{}}, s.Now()
+func (s *Store) searchBodies(ctx context.Context, sel selection, after *position, paging Paging) (Page, error) {
+	page := Page{Rows: []Row{}}
+	started := s.Now()
 	for {
-		rows, err := s.rows(ctx, sc, after, maxBatch, paging.OldestFirst)
+		rows, err := s.rows(ctx, sel, after, maxBatch, paging.OldestFirst)
 		if err != nil || len(rows) == 0 {
 			return page, err
 		}
-		err = s.EachMessage(ctx, rows, func(row Row, m message.Message) error {
-			if bodyContains(m, lowerText) {
+		err = s.EachData(ctx, rows, func(row Row, data Data) error {
+			if data.Problem == nil && bodyContains(data.Message, sel.text) {
 				page.Rows = append(page.Rows, row)
 			}
 			if len(page.Rows) == paging.Limit || s.Now().Sub(started) > searchPatience {
@@ -37,7 +38,7 @@ func (s *Store) searchBodies(ctx context.Context, sc scope, lowerText string, af
 		if err != nil {
 			return page, err
 		}
-		after = new(rows[len(rows)-1].position())
+		after = rows[len(rows)-1].position()
 	}
 }
 

@@ -2,29 +2,49 @@ package store
 
 import "context"
 
-// ReplayEdited stores an edited copy of a parked message and records its replay. The original is kept
-// as discarded, in the same transaction, so that only one of the two can be sent.
-func (s *Store) ReplayEdited(ctx context.Context, original Row, edited NewRow, options JobOptions, by Actor) (job Job, copyID int64, err error) {
+// ReasonEdited is the reason of an edited copy.
+const ReasonEdited = "edited copy"
+
+// ReplayEdited stores an edited copy of a parked message and records its replay. The original is
+// superseded in the same transaction, so that only the copy can ever be sent.
+func (s *Store) ReplayEdited(ctx context.Context, original Row, edited *Change, options JobOptions, by Actor) (Job, error) {
 	request := JobRequest{Kind: Replay, Options: options, By: by}
 	if err := request.check(); err != nil {
-		return job, 0, err
+		return Job{}, err
 	}
-	edited.State, edited.Reason, edited.editedFrom = original.State, "edited copy", original.ID
-	err = s.write(ctx, original.QueueID, func(tx *txn) error {
+	var job Job
+	err := s.writeCheckingForCopy(ctx, original.QueueID, func(tx *txn) error {
 		queue := tx.queue()
 		if err := queue.checkDestination(options); err != nil {
 			return err
 		}
-		if tx.exec(`UPDATE parked AS p SET state = 'discarded' WHERE p.id = ? AND p.state = ? AND `+eligible(Replay), original.ID, original.State) == 0 {
+		superseded := tx.exec(`UPDATE message AS p SET state = 'superseded', changed_at = ? WHERE p.id = ? AND p.state = ? AND ?`,
+			tx.now, original.ID, original.State, eligible(Replay))
+		if superseded == 0 {
 			return Invalid("message %d cannot be edited: it is in a job, handled already, or not yet confirmed", original.ID)
 		}
-		copyID = tx.insertRows([]*NewRow{&edited}, tx.now, nil)[edited.Position]
-		id := tx.addJob(Replay, Preparing, request.Options, by)
-		err := tx.addMembers(id, request, []int64{copyID})
-		tx.addEvent(MessageEdited, by, id, EventData{MessageID: original.ID})
-		tx.start(id, by)
-		job = tx.job(id)
-		return err
+		edited.editedFrom = original.ID
+		tx.addParked([]*Change{edited}, original.State, ReasonEdited)
+		job = tx.addJob(request.Kind, Preparing, request.Options, by)
+		if err := tx.addMembers(job, []int64{edited.ID}); err != nil {
+			return err
+		}
+		tx.addEvent(MessageEdited, by, job.ID, EventData{MessageID: original.ID})
+		job = tx.start(job.ID)
+		return nil
 	})
-	return job, copyID, err
+	return job, err
+}
+
+// addParked stores messages that did not come from the backout queue, and gives them their ids.
+func (tx *txn) addParked(messages []*Change, state State, reason string) {
+	for i, id := range tx.newIDs(len(messages)) {
+		c := messages[i]
+		c.ID = id
+		c.State = state
+		c.Reason = reason
+		c.ChangedAt = tx.now
+		c.Steps = []Step{{At: tx.now, Kind: WasParked, Reason: reason}}
+	}
+	tx.save(messages, 0)
 }

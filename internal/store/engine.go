@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"net/url"
 	"path/filepath"
@@ -10,13 +11,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
-	_ "modernc.org/sqlite" // registers the driver
+	"modernc.org/sqlite"
 )
 
 // engine is all that differs between the two databases, placeholders aside.
 type engine struct {
 	readers, writers *sql.DB
-	file             string // empty for PostgreSQL
+	file             *sqliteFile // nil for PostgreSQL
 }
 
 // postgresSession overrides server defaults that boqd cannot work under:
@@ -51,6 +52,16 @@ func openPostgres(address string) (engine, error) {
 	return engine{readers: readers, writers: writers}, nil
 }
 
+// SQLite has no hash function, and the migration to format 2 needs one.
+func init() {
+	sqlite.MustRegisterDeterministicScalarFunction("boqd_digest", 2, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		mqmd, _ := args[0].([]byte)
+		dataHash, _ := args[1].([]byte)
+		sum := digest(mqmd, dataHash)
+		return sum[:], nil
+	})
+}
+
 func openSQLite(path string) (engine, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -73,7 +84,7 @@ func openSQLite(path string) (engine, error) {
 	if err != nil {
 		return engine{}, err
 	}
-	return engine{readers: pool(readers, 4), writers: pool(writers, 1), file: path}, nil
+	return engine{readers: pool(readers, 5), writers: pool(writers, 1), file: &sqliteFile{path: path}}, nil
 }
 
 func pool(db *sql.DB, size int) *sql.DB {

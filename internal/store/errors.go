@@ -33,9 +33,18 @@ func (e *RequestError) Error() string { return fmt.Sprintf(e.Format, e.Args...) 
 // Invalid makes a RequestError.
 func Invalid(format string, args ...any) error { return &RequestError{format, args} }
 
-// Fault words a database error for operators.
-func Fault(err error) *fault.Fault {
-	const diskFull = "53100"
+// PostgreSQL's error codes.
+const (
+	diskFull               = "53100"
+	featureNotSupported    = "0A000"
+	notInPrerequisiteState = "55000"
+)
+
+// classify words, for operators, an error that came from the database or from the way to it.
+func classify(err error) error {
+	if err == nil {
+		return nil
+	}
 	state, code := codes(err)
 	if state == diskFull || code == sqlite3.SQLITE_FULL || errors.Is(err, syscall.ENOSPC) {
 		return fault.New(fault.DatabaseFull, "", err)
@@ -43,12 +52,17 @@ func Fault(err error) *fault.Fault {
 	return fault.New(fault.DatabaseDown, "", err)
 }
 
+// IsDatabaseFault reports whether an error means that the database cannot be used.
+func IsDatabaseFault(err error) bool {
+	return fault.Is(err, fault.DatabaseDown, fault.DatabaseFull, fault.DatabaseReplaced)
+}
+
 func markRefusal(err error) error {
 	// Data exceptions, constraints, size limits, and errors that a trigger raises.
 	aboutData := []string{"22", "23", "54", "P0"}
 	state, code := codes(err)
 	if code == sqlite3.SQLITE_TOOBIG || code == sqlite3.SQLITE_CONSTRAINT || len(state) == 5 && slices.Contains(aboutData, state[:2]) {
-		return fmt.Errorf("%w: %w", ErrRefused, err)
+		return fmt.Errorf("%w: %w", ErrRefused, errors.Unwrap(err)) // the database works, so the fault is dropped
 	}
 	return err
 }

@@ -20,17 +20,21 @@ const (
 	QueueRecovered EventType = "queue.recovered"
 	RowsExpiring   EventType = "rows.expiring"
 
-	RowsExpired     EventType = "rows.expired"
-	QueuePaused     EventType = "queue.paused"
-	QueueResumed    EventType = "queue.resumed"
-	PassRequested   EventType = "pass.requested"
-	JobCreated      EventType = "job.created"
-	JobPaused       EventType = "job.paused"
-	JobResumed      EventType = "job.resumed"
-	JobCancelled    EventType = "job.cancelled"
-	JobResolved     EventType = "job.resolved"
-	MessageEdited   EventType = "message.edited"
-	MessageExported EventType = "messages.exported"
+	RowsExpired      EventType = "rows.expired"
+	MessagesDeleted  EventType = "messages.deleted"
+	DatabaseRestored EventType = "database.restored"
+	QueueForgotten   EventType = "queue.forgotten"
+	QueueRecounted   EventType = "queue.recounted"
+	QueuePaused      EventType = "queue.paused"
+	QueueResumed     EventType = "queue.resumed"
+	PassRequested    EventType = "pass.requested"
+	JobCreated       EventType = "job.created"
+	JobPaused        EventType = "job.paused"
+	JobResumed       EventType = "job.resumed"
+	JobCancelled     EventType = "job.cancelled"
+	JobResolved      EventType = "job.resolved"
+	MessageEdited    EventType = "message.edited"
+	MessageExported  EventType = "messages.exported"
 )
 
 // routine events are for webhooks only: the audit log leaves them out, and they expire.
@@ -46,7 +50,7 @@ func (a Actor) printable() Actor {
 	return Actor{message.Printable(a.Name, maxName), message.Printable(a.Note, maxDetail)}
 }
 
-// EventData holds the particulars of an event. None is message content.
+// EventData holds the particulars of an event. Only Deleted has anything from a message, and no webhook gets that.
 type EventData struct {
 	Kind      JobKind      `json:"kind,omitempty"`
 	State     JobState     `json:"state,omitempty"`
@@ -55,10 +59,19 @@ type EventData struct {
 	Succeeded int          `json:"succeeded,omitempty"`
 	Failed    int          `json:"failed,omitempty"`
 	Cancelled int          `json:"cancelled,omitempty"`
+	Expired   int          `json:"expired,omitempty"`
+	Deleted   []Deleted    `json:"deleted,omitempty"`
 	Entries   int          `json:"entries,omitempty"`
 	MessageID int64        `json:"message_id,omitempty"`
 	Format    string       `json:"format,omitempty"`
 	Fault     *fault.Fault `json:"fault,omitempty"`
+}
+
+// Deleted is what remains of a deleted message.
+type Deleted struct {
+	ID          int64  `json:"id"`
+	OrderNumber string `json:"order_number"`
+	SHA256      Hex    `json:"sha256"`
 }
 
 // Event is one line of the audit log.
@@ -97,7 +110,7 @@ func (s *Store) AddEvent(ctx context.Context, queueID int64, kind EventType, by 
 // Audit returns events newest first, starting below the id before; 0 starts at the newest.
 func (s *Store) Audit(ctx context.Context, before int64, limit int) ([]Event, error) {
 	return all(ctx, s.session,
-		sqlf(selectEvent+`AND e.id < ? AND NOT `+routine+` ORDER BY e.id DESC LIMIT ?`, orNewest(before), limit), (*Event).fields)
+		sqlf(selectEvent+`AND e.id < ? AND ? AND NOT `+routine+` ORDER BY e.id DESC LIMIT ?`, orNewest(before), s.visible("e.queue_id"), limit), (*Event).fields)
 }
 
 func orNewest(before int64) int64 {

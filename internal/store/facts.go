@@ -7,6 +7,7 @@ import (
 
 	"boqd/internal/key"
 	"boqd/internal/message"
+	"boqd/internal/route"
 )
 
 // Longer text is cut for display and search. Keys are compared by hash, so cutting joins none.
@@ -18,7 +19,7 @@ const (
 
 // Facts are what lists show of a message and find it by.
 type Facts struct {
-	KeyHash     Hash   `json:"-"`
+	KeyHash     Hash   `json:"-"` // of its key or, with none, of its body
 	BodyHash    Hash   `json:"-"`
 	Key         string `json:"key"`
 	OrderNumber string `json:"order_number"`
@@ -30,8 +31,9 @@ type Facts struct {
 	SHA256      Hex    `json:"sha256"`
 }
 
-// Describer gathers a message's facts under one queue's key settings.
+// Describer gathers a message's facts under one queue's settings.
 type Describer struct {
+	Router     route.Router
 	keys       *key.Deriver
 	useKeyAsIt bool
 }
@@ -39,7 +41,11 @@ type Describer struct {
 // Describer follows the profile's key settings or, if it is not nil, the custom generator.
 func (p Profile) Describer(custom key.Generator) (Describer, error) {
 	keys, err := key.New(p.KeyStrategy, p.KeyExpression, custom)
-	return Describer{keys, p.UseKeyAsIt}, err
+	if err != nil {
+		return Describer{}, err
+	}
+	router, err := p.Routes.Router()
+	return Describer{Router: router, keys: keys, useKeyAsIt: p.UseKeyAsIt}, err
 }
 
 // Description is a message read once: its content, facts, and what stands in the way of a key.
@@ -60,6 +66,7 @@ func (d Describer) Describe(m message.Message) Description {
 		dataHash = sha256.Sum256(m.Data)
 	}
 	described := Description{Content: content, HeaderErr: headerErr, KeyErr: headerErr, Facts: Facts{
+		KeyHash:     bodyHash, // until it has a key
 		BodyHash:    bodyHash,
 		OrderNumber: message.Printable(outline.OrderNumber, maxName),
 		Type:        message.Printable(outline.Type, maxName),
@@ -73,14 +80,28 @@ func (d Describer) Describe(m message.Message) Description {
 		return described
 	}
 	derived, err := d.keys.Derive(content)
-	if described.KeyErr = err; err != nil {
+	if err != nil {
+		described.KeyErr = err
 		return described
 	}
-	described.KeyHash, described.Key = derived.Hash, hex.EncodeToString(derived.Hash[:])
-	if described.KeyText = message.Printable(derived.Text, maxKeyText); d.useKeyAsIt {
+	described.KeyHash = derived.Hash
+	described.KeyText = message.Printable(derived.Text, maxKeyText)
+	described.Key = hex.EncodeToString(derived.Hash[:])
+	if d.useKeyAsIt {
 		described.Key = described.KeyText
 	}
 	return described
+}
+
+// Prepare describes a message that did not come from the backout queue, such as an imported one.
+// original, unless nil, is the message that it is an edited copy of.
+func (d Describer) Prepare(m message.Message, original *Row) *Change {
+	c := &Change{Facts: d.Describe(m).Facts, Message: m}
+	if original != nil {
+		c.AddressedTo = original.addressedTo
+	}
+	c.Home = d.Router.Replay(m, c.AddressedTo).Home
+	return c
 }
 
 func idBytes(id message.ID) Hex {
@@ -90,38 +111,17 @@ func idBytes(id message.ID) Hex {
 	return id[:]
 }
 
-// Budget is what a key has spent.
+// Budget is the attempts that a message has had since it was first seen or last replayed.
 type Budget struct {
 	Attempts    int         `json:"attempts"`
 	FirstSeenAt time.Time   `json:"first_seen_at,omitzero"`
 	RetryTimes  []time.Time `json:"retry_times,omitempty"` // the latest ones, oldest first
 }
 
-// summaryColumns are common to entries and parked rows.
-const summaryColumns = `p.key_hash, p.key, p.order_number, p.type, p.application, p.msg_id, p.correl_id, p.size, p.sha256,
-	p.attempts, p.first_seen_at, p.retry_times`
-
-func summaryFields(f *Facts, b *Budget) []any {
-	return []any{
-		scanInto(f.KeyHash[:]), &f.Key, &f.OrderNumber, &f.Type, &f.Application,
-		(*[]byte)(&f.MsgID), (*[]byte)(&f.CorrelID), &f.Size, (*[]byte)(&f.SHA256),
-		&b.Attempts, scanTime(&b.FirstSeenAt), scanTimes(&b.RetryTimes),
+// RetriedAt is the time of the last attempt, or zero.
+func (b *Budget) RetriedAt() time.Time {
+	if len(b.RetryTimes) == 0 {
+		return time.Time{}
 	}
-}
-
-func summaryBatch[Row any](rows []Row, facts func(Row) *Facts, budget func(Row) *Budget) batch {
-	return batch{
-		blobs("key_hash", rows, func(r Row) []byte { return facts(r).KeyHash[:] }),
-		texts("key", rows, func(r Row) string { return facts(r).Key }),
-		texts("order_number", rows, func(r Row) string { return facts(r).OrderNumber }),
-		texts("type", rows, func(r Row) string { return facts(r).Type }),
-		texts("application", rows, func(r Row) string { return facts(r).Application }),
-		blobs("msg_id", rows, func(r Row) []byte { return facts(r).MsgID }),
-		blobs("correl_id", rows, func(r Row) []byte { return facts(r).CorrelID }),
-		numbers("size", rows, func(r Row) int { return facts(r).Size }),
-		blobs("sha256", rows, func(r Row) []byte { return facts(r).SHA256 }),
-		numbers("attempts", rows, func(r Row) int { return budget(r).Attempts }),
-		times("first_seen_at", rows, func(r Row) time.Time { return budget(r).FirstSeenAt }),
-		texts("retry_times", rows, func(r Row) string { return timesText(budget(r).RetryTimes) }),
-	}
+	return b.RetryTimes[len(b.RetryTimes)-1]
 }

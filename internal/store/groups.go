@@ -31,11 +31,11 @@ func (s *Store) Groups(ctx context.Context, f Filter, by Dimension, limit int) (
 	if f.Text != "" {
 		return nil, Invalid("a body-text search cannot be grouped")
 	}
-	sc, err := s.scope(ctx, f, nil)
+	sel, err := s.selection(ctx, f, nil)
 	if err != nil {
 		return nil, err
 	}
-	count, from := sc.counting()
+	count, from := sel.counting()
 	groups, err := all(ctx, s.session, sqlf(`SELECT p.`+string(by)+`, `+count+` ? GROUP BY 1 HAVING `+count+` > 0 ORDER BY 2 DESC, 1 LIMIT ?`, from, limit),
 		func(g *Group) []any { return []any{&g.Value, &g.Messages} })
 	for i := range groups {
@@ -46,22 +46,19 @@ func (s *Store) Groups(ctx context.Context, f Filter, by Dimension, limit int) (
 
 // Count returns how many messages match, where that is known without visiting each.
 func (s *Store) Count(ctx context.Context, f Filter) (messages int, known bool, err error) {
-	sc, err := s.scope(ctx, f, nil)
-	onlyTallies := sc.tallies != nil && f.Since.IsZero() && f.Until.IsZero()
-	if err != nil || f.Text != "" || !onlyTallies && !sc.narrow {
+	sel, err := s.selection(ctx, f, nil)
+	onlyTallies := sel.tallies != nil && f.Since.IsZero() && f.Until.IsZero()
+	if err != nil || f.Text != "" || !onlyTallies && !sel.narrow {
 		return 0, false, err
 	}
-	count, from := sc.counting()
+	count, from := sel.counting()
 	err = s.get(ctx, sqlf(`SELECT `+count+` ?`, from), &messages)
 	return messages, true, err
 }
 
-func (sc scope) counting() (count string, from statement) {
-	if sc.states[0] == Waiting {
-		return `count(*)`, sqlf(`FROM ? WHERE ?`, sc.from, sc.where)
+func (sel selection) counting() (count string, from statement) {
+	if sel.tallies != nil {
+		return `CAST(coalesce(sum(p.messages), 0) AS bigint)`, sqlf(`FROM ?`, *sel.tallies)
 	}
-	if sc.tallies != nil {
-		return `CAST(coalesce(sum(p.messages), 0) AS bigint)`, sqlf(`FROM ?`, *sc.tallies)
-	}
-	return `count(*)`, sqlf(`FROM ? WHERE ?`, sc.from, sc.inStates())
+	return `count(*)`, sqlf(`FROM ? WHERE ?`, sel.from, sel.inStates())
 }

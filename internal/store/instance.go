@@ -15,26 +15,28 @@ const (
 
 // Instance is a running daemon.
 type Instance struct {
-	ID         string       `json:"id"`
-	HeardAt    time.Time    `json:"heard_at"`
-	NextPassAt time.Time    `json:"next_pass_at,omitzero"`
-	Fault      *fault.Fault `json:"fault,omitempty"` // why it has no MQ connection
-	queueID    int64
+	ID            string       `json:"id"`
+	HeardAt       time.Time    `json:"heard_at"`
+	NextPassAt    time.Time    `json:"next_pass_at,omitzero"`
+	Fault         *fault.Fault `json:"fault,omitempty"` // why it has no MQ connection
+	OpenDashboard bool         `json:"-"`
+	queueID       int64
 }
 
 func (i *Instance) fields() []any {
-	return []any{&i.ID, &i.queueID, scanTime(&i.HeardAt), scanTime(&i.NextPassAt), scanJSON(&i.Fault)}
+	return []any{&i.ID, &i.queueID, scanTime(&i.HeardAt), scanTime(&i.NextPassAt), scanJSON(&i.Fault), &i.OpenDashboard}
 }
 
 func liveInstances(now time.Time) statement {
-	return sqlf(`SELECT id, queue_id, heard_at, next_pass_at, fault FROM instance WHERE heard_at > ?`, now.Add(-instanceLifetime))
+	return sqlf(`SELECT id, queue_id, heard_at, next_pass_at, fault, open_dashboard FROM instance WHERE heard_at > ?`, now.Add(-instanceLifetime))
 }
 
 // Heartbeat says that an instance is alive, and whether it can reach MQ.
 func (s *Store) Heartbeat(ctx context.Context, queueID int64, i Instance) error {
 	return s.write(ctx, queueID, func(tx *txn) error {
 		tx.exec(`DELETE FROM instance WHERE queue_id = ? AND (id = ? OR heard_at < ?)`, queueID, i.ID, tx.now.Add(-time.Hour))
-		tx.exec(`INSERT INTO instance VALUES (?, ?, ?, ?, ?)`, i.ID, queueID, tx.now, i.NextPassAt, jsonText(i.Fault))
+		tx.exec(`INSERT INTO instance VALUES (?, ?, ?, ?, ?, ?)`, i.ID, queueID, tx.now, i.NextPassAt, jsonText(i.Fault), i.OpenDashboard)
+		tx.exec(`UPDATE queue SET forgotten = false WHERE id = ? AND forgotten`, queueID) // it was only out of reach
 		tx.announceBlockage()
 		return nil
 	})
@@ -72,7 +74,10 @@ func (tx *txn) setFault(f *fault.Fault) {
 func (tx *txn) announceBlockage() {
 	var instances []Instance
 	var i Instance
-	tx.each(liveInstances(tx.now).and(`queue_id = ?`, tx.queueID), i.fields(), func() { instances, i = append(instances, i), Instance{} })
+	tx.each(liveInstances(tx.now).and(`queue_id = ?`, tx.queueID), i.fields(), func() {
+		instances = append(instances, i)
+		i = Instance{}
+	})
 	cause := blockage(tx.queue().Fault, instances)
 	blocked, event := cause != nil, QueueRecovered
 	if blocked {

@@ -30,7 +30,7 @@ func TestADoubleClickPutsEachRowInOneJob(t *testing.T) {
 			})
 		}
 		if err := clicks.Wait(); err != nil {
-			assert.ErrorContains(t, err, "in another job")
+			assert.ErrorContains(t, err, "another job")
 		}
 		jobs, err := f.LiveJobs(ctx)
 		require.NoError(t, err)
@@ -46,26 +46,91 @@ func TestMembersAreFixedWhenAJobIsCreated(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		f.park(store.Poison, events(0, 3)...)
 		storetest.Park(t, f.Store, storetest.Queue(t, f.Store, "OTHER.BOQ"), store.Poison, "a reason", events(0, 2)...)
-		jobs, err := f.CreateJobs(ctx, store.JobRequest{Kind: store.Discard, By: operator})
+		jobs, err := f.CreateJobs(ctx, store.JobRequest{Kind: store.Replay, By: operator})
 		require.NoError(t, err)
 		require.Len(t, jobs, 2, "one for each queue")
 		late := f.park(store.Poison, events(3, 4)...)
-		for _, job := range jobs {
-			require.NoError(t, f.ApplyJob(ctx, job.ID))
+		assert.Equal(t, 1, f.act(store.Discard, late...).Succeeded, "the replay has no claim on it")
+		assert.Equal(t, 3, f.job(jobs[0].ID).Total)
+	})
+}
+
+func TestAJobEndsWithEveryMemberCounted(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		job := f.act(store.Discard, f.park(store.Poison, events(0, 2001)...)...)
+		assert.Equal(t, store.Completed, job.State)
+		assert.Equal(t, []int{2001, 2001, 0}, []int{job.Total, job.Succeeded, job.Pending()})
+		events, err := f.Audit(ctx, 0, 1)
+		require.NoError(t, err)
+		assert.Equal(t, store.JobFinished, events[0].Type)
+		assert.Equal(t, 2001, events[0].Data.Succeeded)
+	})
+}
+
+func TestAnInterruptedCancelIsFinishedByAnyInstance(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		for _, messages := range []int{3, 1500} {
+			ids := f.park(store.Poison, events(0, messages)...)
+			id := f.act(store.Replay, ids...).ID
+			// This is all that a cancel's first transaction does to the job.
+			_, err := storetest.SQL(t, f.url).Exec(`UPDATE job SET state = 'stopping', ending_as = 'cancelled' WHERE finished_at = 0`)
+			require.NoError(t, err)
+			job := f.job(id)
+			assert.Equal(t, store.Cancelled, job.State)
+			assert.Equal(t, messages, job.Cancelled)
 		}
-		assert.Equal(t, late, f.ids(store.Filter{}))
-		done := f.job(jobs[0].ID)
-		assert.Equal(t, store.Completed, done.State)
-		assert.Equal(t, []int{3, 3}, []int{done.Total, done.Succeeded})
+	})
+}
+
+func TestAJobTakesNothingThatItsPreviewDidNotCount(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		ids := f.park(store.Poison, events(0, 10)...)
+		other := f.act(store.Replay, ids[:5]...)
+		f.act(store.Discard, ids[5:7]...)
+		request := store.JobRequest{Kind: store.Replay}
+		preview, err := f.Preview(ctx, request)
+		require.NoError(t, err)
+		require.Equal(t, 3, preview.Eligible)
+
+		require.NoError(t, f.CancelJob(ctx, other.ID, operator))
+		f.act(store.Restore, ids[5:7]...)
+		f.park(store.Poison, events(10, 12)...)
+		request.Filter.MaxID, request.Confirmed = preview.MaxID, preview.Eligible
+		jobs, err := f.CreateJobs(ctx, request)
+		require.NoError(t, err)
+		members, err := f.Members(ctx, jobs[0], store.Pending, 0, 100)
+		require.NoError(t, err)
+		require.Len(t, members, 3)
+		assert.Equal(t, ids[7], members[0].MessageID)
+	})
+}
+
+func TestAPreviewSaysWhenAnEarlierMessageOfAnOrderStaysParked(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		created := f.park(store.Poison, events(0, 2)...)
+		paid := f.park(store.DeadLetter, events(0, 3)...)
+		for name, c := range map[string]struct {
+			filter store.Filter
+			want   int
+		}{
+			"the later ones by id":    {store.Filter{IDs: paid}, 2},
+			"the later ones by state": {store.Filter{State: store.DeadLetter}, 2},
+			"the earlier ones":        {store.Filter{IDs: created}, 0},
+			"one whole order":         {store.Filter{Search: "A-1"}, 0},
+			"everything":              {store.Filter{}, 0},
+		} {
+			preview, err := f.Preview(ctx, store.JobRequest{Kind: store.Replay, Filter: c.filter})
+			require.NoError(t, err)
+			assert.Equal(t, c.want, preview.OutOfOrder, name)
+		}
 	})
 }
 
 func TestPauseResumeAndCancel(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		ids := f.park(store.DeadLetter, events(0, 1500)...)
-		id := f.act(store.Discard, ids...).ID
+		id := f.act(store.Replay, ids...).ID
 		require.NoError(t, f.PauseJob(ctx, id, operator))
-		require.NoError(t, f.ApplyJob(ctx, id))
 		f.now = f.now.Add(day)
 		assert.Equal(t, store.JobIsPaused, f.job(id).State, "a pause does not time out")
 		require.NoError(t, f.ResumeJob(ctx, id, operator))
@@ -115,7 +180,7 @@ func TestRequestsThatCannotBeMet(t *testing.T) {
 func TestHistoryNamesWhoActed(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		id := f.park(store.DeadLetter, events(0, 1)...)[0]
-		require.NoError(t, f.ApplyJob(ctx, f.act(store.Discard, id).ID))
+		f.act(store.Discard, id)
 		f.act(store.Restore, id)
 		row, err := f.Row(ctx, id)
 		require.NoError(t, err)

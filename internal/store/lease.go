@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"boqd/internal/fault"
@@ -16,12 +15,16 @@ type Lease struct {
 
 // Acquire raises the queue's epoch. Only the holder of the backout queue's exclusive handle may call it.
 func (s *Store) Acquire(ctx context.Context, queueID int64, instance string) (*Lease, error) {
-	l := &Lease{store: s}
-	return l, s.write(ctx, queueID, func(tx *txn) error {
-		tx.exec(`UPDATE queue SET epoch = epoch + 1, worker = ? WHERE id = ?`, instance, queueID)
-		l.Queue = tx.queue()
+	lease := &Lease{store: s}
+	err := s.writeCheckingForCopy(ctx, queueID, func(tx *txn) error {
+		tx.exec(`UPDATE queue SET lease_epoch = lease_epoch + 1, worker = ? WHERE id = ?`, instance, queueID)
+		lease.Queue = tx.queue()
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	return lease, nil
 }
 
 // Release says that the worker is idle.
@@ -33,9 +36,8 @@ func (l *Lease) Release(ctx context.Context) error {
 }
 
 func (l *Lease) write(ctx context.Context, body func(*txn) error) error {
-	return l.store.transact(ctx, func(tx *txn) error {
-		tx.queueID = l.Queue.QueueID
-		if tx.exec(`UPDATE queue SET epoch = epoch WHERE id = ? AND epoch = ?`, tx.queueID, l.Queue.Epoch) == 0 {
+	return l.store.write(ctx, l.Queue.QueueID, func(tx *txn) error {
+		if tx.epoch != l.Queue.Epoch {
 			return ErrFenced
 		}
 		return body(tx)
@@ -50,35 +52,36 @@ func (l *Lease) BeginPass(ctx context.Context, tick time.Time) error {
 	})
 }
 
-// Changes is the bookkeeping of one batch, written after its MQ commits.
-type Changes struct {
-	At       time.Time
-	Entries  []*Entry
-	Arrivals []Hash  // bodies of messages that are new to the queue, and so may be replays coming back
-	Confirm  []int64 // rows whose messages have left the queue, and so count as parked
-	Retried  int
+// Backlog is the messages that were on the queue when a pass began, and that it has not taken.
+// If the pass is interrupted, it keeps the next one from mistaking them for returns of what was sent.
+type Backlog struct {
+	Epoch    int64 `json:"epoch,omitempty"` // of that pass
+	Messages int   `json:"messages,omitempty"`
+	Priority int32 `json:"priority,omitempty"` // none of those that it did not reach has a higher one
+}
+
+// Progress is the bookkeeping of one batch, written after its MQ commits.
+type Progress struct {
+	At      time.Time
+	Changes []*Change // of messages that were retried, or stay on the queue
+	Confirm []int64   // rows whose messages have left the queue, and so count as parked
+	Backlog *Backlog  // nil leaves it as it is
 }
 
 // Record writes a batch's bookkeeping. With nothing to write it does not touch the database.
-func (l *Lease) Record(ctx context.Context, c Changes) error {
-	if len(c.Entries)+len(c.Arrivals)+len(c.Confirm)+c.Retried == 0 {
+func (l *Lease) Record(ctx context.Context, p Progress) error {
+	if len(p.Changes)+len(p.Confirm) == 0 {
 		return nil
 	}
 	return l.write(ctx, func(tx *txn) error {
-		tx.saveEntries(c.Entries)
-		for bodies := range slices.Chunk(c.Arrivals, maxBatch) {
-			// Adding '' and 0 leaves parked_away as the only index that fits.
-			tx.exec(`UPDATE parked SET came_back_at = ? WHERE body_hash ? AND state || '' = 'replayed' AND came_back_at = 0 AND queue_id + 0 = ?`,
-				tx.now, amongHashes(bodies), tx.queueID)
+		tx.save(p.Changes, l.Queue.Epoch)
+		tx.addTotals(totalsOf(p.Changes))
+		retried := only(p.Changes, func(c *Change) bool { return c.State == Retried })
+		parked := tx.confirm(p.Confirm)
+		tx.addActivity(p.At, len(retried), parked)
+		if p.Backlog != nil {
+			tx.exec(`UPDATE queue SET backlog = ? WHERE id = ?`, jsonText(p.Backlog), tx.queueID)
 		}
-		parked := 0
-		for ids := range slices.Chunk(c.Confirm, maxBatch) {
-			parked += tx.exec(`DELETE FROM unconfirmed WHERE message_id ?`, amongIDs(ids))
-		}
-		if parked > 0 {
-			tx.exec(`UPDATE queue SET unannounced = unannounced + ? WHERE id = ?`, parked, tx.queueID)
-		}
-		tx.addActivity(c.At, c.Retried, parked)
 		return nil
 	})
 }
@@ -88,31 +91,26 @@ type PassEnd struct {
 	Pass         PassSummary
 	RequestQueue string
 	Guard        Guard
-	Backouts     bool // as in Queue
+	Backouts     bool                 // as in Queue
+	Readers      map[string]time.Time // as in Queue
 	Fault        *fault.Fault
 	Notices      []*fault.Fault
-	// GoneBefore, unless zero, says that every entry still on the queue has been seen since then.
-	GoneBefore time.Time
 }
 
-// EndPass publishes a pass's outcome, and returns how many keys are recorded as waiting.
-func (l *Lease) EndPass(ctx context.Context, end PassEnd) (waitingKeys int, err error) {
-	return waitingKeys, l.write(ctx, func(tx *txn) error {
-		tx.exec(`UPDATE queue SET last_pass = ?, request_queue = ?, guard = ?, notices = ?, backouts = ? WHERE id = ?`,
-			jsonText(end.Pass), end.RequestQueue, jsonText(end.Guard), jsonText(end.Notices), end.Backouts, tx.queueID)
+// EndPass publishes a pass's outcome.
+func (l *Lease) EndPass(ctx context.Context, end PassEnd) error {
+	return l.write(ctx, func(tx *txn) error {
+		tx.exec(`UPDATE queue SET last_pass = ?, request_queue = ?, guard = ?, notices = ?, backouts = ?, readers = ? WHERE id = ?`,
+			jsonText(end.Pass), end.RequestQueue, jsonText(end.Guard), jsonText(end.Notices), end.Backouts, jsonText(end.Readers), tx.queueID)
 		if end.Pass.Complete {
-			tx.exec(`UPDATE queue SET last_complete_at = ? WHERE id = ?`, end.Pass.At, tx.queueID)
+			tx.exec(`UPDATE queue SET last_complete_at = ?, backlog = '{}' WHERE id = ?`, end.Pass.At, tx.queueID)
 		}
 		if end.Pass.Complete && end.Fault == nil {
 			tx.exec(`UPDATE queue SET last_good_at = ? WHERE id = ?`, tx.now, tx.queueID)
 		}
-		if !end.GoneBefore.IsZero() {
-			tx.exec(`UPDATE entry SET waiting = false WHERE waiting AND queue_id = ? AND seen_at < ?`, tx.queueID, end.GoneBefore)
-		}
-		tx.get(sqlf(`SELECT count(*) FROM entry WHERE waiting AND queue_id = ?`, tx.queueID), &waitingKeys)
-
 		var parked int
-		if tx.get(sqlf(`SELECT unannounced FROM queue WHERE id = ?`, tx.queueID), &parked); parked > 0 {
+		tx.get(sqlf(`SELECT unannounced FROM queue WHERE id = ?`, tx.queueID), &parked)
+		if parked > 0 {
 			tx.exec(`UPDATE queue SET unannounced = 0 WHERE id = ?`, tx.queueID)
 			tx.addEvent(MessagesParked, Actor{}, 0, EventData{Messages: parked})
 		}

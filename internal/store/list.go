@@ -1,9 +1,9 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -21,27 +21,19 @@ type Page struct {
 	Next string `json:"next,omitempty"`
 }
 
-// position is a place in a list, which is ordered by time and then by id or key.
-type position struct {
-	millis, id int64
-	key        []byte
-}
+// position is a place in a list, which is ordered by time and then by id.
+type position struct{ millis, id int64 }
 
-func (r *Row) position() position {
-	if r.State == Waiting {
-		return position{toMillis(r.FirstSeenAt), r.QueueID, r.KeyHash[:]}
-	}
-	return position{toMillis(r.ParkedAt), r.ID, []byte{0}}
-}
+func (r *Row) position() *position { return &position{toMillis(r.listedAt), r.ID} }
 
-func (p position) String() string { return fmt.Sprintf("%d.%d.%x", p.millis, p.id, p.key) }
+func (p position) String() string { return fmt.Sprintf("%d.%d", p.millis, p.id) }
 
 func parsePosition(cursor string) (*position, error) {
 	if cursor == "" {
 		return nil, nil
 	}
 	var p position
-	if _, err := fmt.Sscanf(cursor, "%d.%d.%x", &p.millis, &p.id, &p.key); err != nil {
+	if _, err := fmt.Sscanf(cursor, "%d.%d", &p.millis, &p.id); err != nil {
 		return nil, Invalid("%q is not a place in this list: start again from its first page", cursor)
 	}
 	return &p, nil
@@ -49,100 +41,84 @@ func parsePosition(cursor string) (*position, error) {
 
 // List returns one page of the messages that match, newest first by default.
 func (s *Store) List(ctx context.Context, f Filter, paging Paging) (Page, error) {
-	sc, err := s.scope(ctx, f, nil)
+	sel, err := s.selection(ctx, f, nil)
 	if err != nil {
 		return Page{}, err
 	}
-	return s.list(ctx, sc, f.Text, paging)
+	return s.list(ctx, sel, paging)
 }
 
 // EachPage visits all matching rows, a page at a time, with no transaction open meanwhile.
 func (s *Store) EachPage(ctx context.Context, f Filter, oldestFirst bool, visit func([]Row) error) error {
-	sc, err := s.scope(ctx, f, nil)
+	sel, err := s.selection(ctx, f, nil)
 	if err != nil {
 		return err
 	}
-	return s.eachPage(ctx, sc, f.Text, oldestFirst, visit)
+	return s.eachPage(ctx, sel, oldestFirst, visit)
 }
 
-func (s *Store) eachPage(ctx context.Context, sc scope, text string, oldestFirst bool, visit func([]Row) error) error {
+func (s *Store) eachPage(ctx context.Context, sel selection, oldestFirst bool, visit func([]Row) error) error {
 	paging := Paging{Limit: maxBatch, OldestFirst: oldestFirst}
 	for {
-		page, err := s.list(ctx, sc, text, paging)
-		if err == nil {
-			err = visit(page.Rows)
+		page, err := s.list(ctx, sel, paging)
+		if err != nil {
+			return err
 		}
-		if err != nil || page.Next == "" {
+		if err := visit(page.Rows); err != nil || page.Next == "" {
 			return err
 		}
 		paging.After = page.Next
 	}
 }
 
-func (s *Store) list(ctx context.Context, sc scope, text string, paging Paging) (Page, error) {
+func (s *Store) list(ctx context.Context, sel selection, paging Paging) (Page, error) {
 	after, err := parsePosition(paging.After)
 	if err != nil {
 		return Page{}, err
 	}
-	limit := min(max(paging.Limit, 1), maxBatch)
-	if text != "" {
-		paging.Limit = limit
-		return s.searchBodies(ctx, sc, strings.ToLower(text), after, paging)
+	paging.Limit = min(max(paging.Limit, 1), maxBatch)
+	if sel.text != "" {
+		return s.searchBodies(ctx, sel, after, paging)
 	}
-	rows, err := s.rows(ctx, sc, after, limit+1, paging.OldestFirst)
-	if err != nil || len(rows) <= limit {
+	rows, err := s.rows(ctx, sel, after, paging.Limit+1, paging.OldestFirst)
+	if err != nil || len(rows) <= paging.Limit {
 		return Page{Rows: rows}, err
 	}
-	return Page{Rows: rows[:limit], Next: rows[limit-1].position().String()}, nil
+	rows = rows[:paging.Limit]
+	return Page{Rows: rows, Next: rows[len(rows)-1].position().String()}, nil
 }
 
-func (s *Store) rows(ctx context.Context, sc scope, after *position, limit int, oldestFirst bool) ([]Row, error) {
-	if sc.states[0] == Waiting {
-		return s.waitingRows(ctx, sc, after, limit, oldestFirst)
-	}
-	page := sc.page("p.id, p.parked_at", after, limit, oldestFirst)
+func (s *Store) rows(ctx context.Context, sel selection, after *position, limit int, oldestFirst bool) ([]Row, error) {
+	page := sel.page("p.id, p.listed_at", after, limit, oldestFirst)
 	return all(ctx, s.session, sqlf(`
-		SELECT `+parkedColumns+` FROM (?) page CROSS JOIN parked p CROSS JOIN queue q
-		WHERE p.id = page.id AND q.id = p.queue_id `+orderBy(oldestFirst, "p.parked_at", "p.id"), page), (*Row).fields)
+		SELECT `+rowColumns+` FROM (?) page CROSS JOIN message p CROSS JOIN queue q
+		WHERE p.id = page.id AND q.id = p.queue_id `+orderBy(oldestFirst, "p.listed_at", "p.id"), page), (*Row).fields)
 }
 
-// page selects columns, id and parked_at among them, from the next rows. Each state is read
+// page selects columns, id and listed_at among them, from the next rows. Each state is read
 // by itself, in the order of its index, and the results are merged.
-func (sc scope) page(columns string, after *position, limit int, oldestFirst bool) statement {
-	where := sc.where
+func (sel selection) page(columns string, after *position, limit int, oldestFirst bool) statement {
+	where := sel.where
 	if after != nil {
-		where = where.and(`(p.parked_at, p.id) `+beyond(oldestFirst)+` (?, ?)`, after.millis, after.id)
+		where = where.and(`(p.listed_at, p.id) `+beyond(oldestFirst)+` (?, ?)`, after.millis, after.id)
 	}
 	var union statement
-	for i, states := range sc.stateSets() {
-		part := sqlf(`SELECT * FROM (SELECT `+columns+` FROM ? WHERE ? AND p.state IN (?) `+orderBy(oldestFirst, "p.parked_at", "p.id")+` LIMIT ?) part`,
-			sc.from, where, valueList(states), limit)
+	for i, states := range sel.stateSets() {
+		part := sqlf(`SELECT * FROM (SELECT `+columns+` FROM ? WHERE ? AND p.state IN (?) `+orderBy(oldestFirst, "p.listed_at", "p.id")+` LIMIT ?) part`,
+			sel.from, where, valueList(states), limit)
 		if i > 0 {
 			part = sqlf(`? UNION ALL ?`, union, part)
 		}
 		union = part
 	}
-	return sqlf(`? `+orderBy(oldestFirst, "parked_at", "id")+` LIMIT ?`, union, limit)
+	return sqlf(`? `+orderBy(oldestFirst, "listed_at", "id")+` LIMIT ?`, union, limit)
 }
 
-func (sc scope) stateSets() [][]State {
-	if sc.narrow {
-		return [][]State{sc.states}
+func (sel selection) stateSets() [][]State {
+	if sel.narrow {
+		return [][]State{sel.states}
 	}
-	return slices.Collect(slices.Chunk(sc.states, 1))
-}
-
-func (s *Store) waitingRows(ctx context.Context, sc scope, after *position, limit int, oldestFirst bool) ([]Row, error) {
-	where := sc.where
-	if after != nil {
-		where = where.and(`(p.first_seen_at, p.key_hash, p.queue_id) `+beyond(oldestFirst)+` (?, ?, ?)`, after.millis, after.key, after.id)
-	}
-	return all(ctx, s.session, sqlf(`
-		SELECT q.id, q.queue_manager, q.name, 'waiting', p.reason, p.rule, `+summaryColumns+`
-		FROM ? CROSS JOIN queue q WHERE q.id = p.queue_id AND ? `+orderBy(oldestFirst, "p.first_seen_at", "p.key_hash", "p.queue_id")+` LIMIT ?`,
-		sc.from, where, limit), func(r *Row) []any {
-		return append([]any{&r.QueueID, &r.QueueManager, &r.Queue, &r.State, &r.Reason, &r.Rule}, summaryFields(&r.Facts, &r.Budget)...)
-	})
+	return slices.Collect(slices.Chunk(sel.states, 1))
 }
 
 func orderBy(oldestFirst bool, columns ...string) string {
@@ -159,37 +135,45 @@ func beyond(oldestFirst bool) string {
 	return "<"
 }
 
-// eachIDs visits the ids of matching parked rows, oldest first, up to 1,000 of one queue at a time.
-func (s *Store) eachIDs(ctx context.Context, f Filter, defaultStates []State, visit func(queueID int64, ids []int64) error) error {
-	sc, err := s.scope(ctx, f, defaultStates)
-	if err != nil {
-		return err
-	}
-	byQueue := func(rows []Row) error {
-		slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Compare(a.QueueID, b.QueueID) })
-		var ids []int64
-		for i, row := range rows {
-			if ids = append(ids, row.ID); i == len(rows)-1 || rows[i+1].QueueID != row.QueueID {
-				if err := visit(row.QueueID, ids); err != nil {
-					return err
-				}
-				ids = nil
+// eachIDs visits the ids of the selected messages, up to 1,000 of one queue at a time.
+func (s *Store) eachIDs(ctx context.Context, sel selection, visit func(queueID int64, ids []int64) error) error {
+	visitByQueue := func(rows []Row) error {
+		byQueue := map[int64][]int64{}
+		for _, row := range rows {
+			byQueue[row.QueueID] = append(byQueue[row.QueueID], row.ID)
+		}
+		for _, queueID := range slices.Sorted(maps.Keys(byQueue)) {
+			if err := visit(queueID, byQueue[queueID]); err != nil {
+				return err
 			}
 		}
 		return nil
 	}
-	if f.Text != "" {
-		return s.eachPage(ctx, sc, f.Text, true, byQueue)
+	if sel.text != "" {
+		return s.eachPage(ctx, sel, true, visitByQueue)
 	}
-	for after := (*position)(nil); ; {
-		rows, err := all(ctx, s.session, sc.page("p.id, p.parked_at, p.queue_id", after, maxBatch, true),
-			func(r *Row) []any { return []any{&r.ID, scanTime(&r.ParkedAt), &r.QueueID} })
+	// Merging the states would search one that has few matches again for each page of the others.
+	for _, states := range sel.stateSets() {
+		sel.states = states
+		if err := s.eachChunk(ctx, sel, visitByQueue); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eachChunk visits rows that have only their id, time and queue.
+func (s *Store) eachChunk(ctx context.Context, sel selection, visit func([]Row) error) error {
+	var after *position
+	for {
+		rows, err := all(ctx, s.session, sel.page("p.id, p.listed_at, p.queue_id", after, maxBatch, true),
+			func(r *Row) []any { return []any{&r.ID, scanTime(&r.listedAt), &r.QueueID} })
 		if err != nil || len(rows) == 0 {
 			return err
 		}
-		after = new(rows[len(rows)-1].position())
-		if err := byQueue(rows); err != nil {
+		if err := visit(rows); err != nil || len(rows) < maxBatch {
 			return err
 		}
+		after = rows[len(rows)-1].position()
 	}
 }

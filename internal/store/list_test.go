@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"boqd/internal/message/compose"
 	"boqd/internal/message/messagetest"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
@@ -15,7 +16,7 @@ import (
 
 func TestFilters(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
-		first, second := messagetest.Event("2027-01-02", "AÑO-1"), messagetest.Recode(messagetest.Text("Pedido URGENTE"), messagetest.BigEndian, 500)
+		first, second := messagetest.Event("2027-01-02", "AÑO-1"), compose.Recode(compose.Text("Pedido URGENTE"), compose.BigEndian, 500)
 		first.Descriptor.MsgID[23], first.Descriptor.PutApplName = 7, "shop"
 		copy(second.Descriptor.CorrelID[:], "order-2")
 		a := storetest.Park(t, f.Store, f.queue, store.Poison, "100% failed", first)[0]
@@ -107,10 +108,10 @@ func TestATextSearchOutOfPatienceOffersToGoOn(t *testing.T) {
 
 func TestTalliesFollowEveryChangeEvenByHand(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
-		ids := f.park(store.Poison, append(events(0, 5), messagetest.Text("plain"))...)
-		require.NoError(t, f.ApplyJob(ctx, f.act(store.Discard, ids[0], ids[1]).ID))
+		ids := f.park(store.Poison, append(events(0, 5), compose.Text("plain"))...)
+		f.act(store.Discard, ids[0], ids[1])
 		f.act(store.Restore, ids[1])
-		_, err := storetest.SQL(t, f.url).Exec(`DELETE FROM parked WHERE order_number = 'A-4'`)
+		_, err := storetest.SQL(t, f.url).Exec(`DELETE FROM message WHERE order_number = 'A-4'`)
 		require.NoError(t, err)
 
 		status := f.status()

@@ -1,9 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
+
+	"boqd/internal/fault"
 )
 
 // QueueState is a queue's condition in one word.
@@ -27,82 +30,117 @@ type QueueStatus struct {
 	State      QueueState `json:"state"`
 	NextPassAt time.Time  `json:"next_pass_at,omitzero"`
 	Instances  []Instance `json:"instances"`
-	Poison     int        `json:"poison"`
-	DeadLetter int        `json:"dead_letter"`
-	Replayed   int        `json:"replayed"`
-	Discarded  int        `json:"discarded"`
-	Expiring   int        `json:"expiring"` // unhandled rows that expire within a week, counted by whole days
+	// Messages by state. Replayed includes those that have recovered since, and so does Recovered.
+	Waiting    int `json:"waiting"`
+	Retried    int `json:"retried"`
+	Recovered  int `json:"recovered"`
+	Poison     int `json:"poison"`
+	DeadLetter int `json:"dead_letter"`
+	Expired    int `json:"expired"`
+	Replayed   int `json:"replayed"`
+	Discarded  int `json:"discarded"`
+	Expiring   int `json:"expiring"` // unhandled messages that expire within a week, counted by whole days
 }
 
 // Overview returns every queue in the database, by name.
 func (s *Store) Overview(ctx context.Context) ([]QueueStatus, error) {
-	statuses, err := all(ctx, s.session, sqlf(selectQueue+`ORDER BY name, queue_manager`), (*QueueStatus).fields)
+	queues, err := s.Queues(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return s.statuses(ctx, queues, sqlf(`true`))
+}
+
+// Status returns one queue of the overview.
+func (s *Store) Status(ctx context.Context, queueID int64) (QueueStatus, error) {
+	q, err := s.Queue(ctx, queueID)
+	if err != nil {
+		return QueueStatus{}, err
+	}
+	statuses, err := s.statuses(ctx, []Queue{q}, sqlf(`queue_id = ?`, queueID))
+	if err != nil {
+		return QueueStatus{}, err
+	}
+	return statuses[0], nil
+}
+
+// statuses adds instances and counts to queues. which is a condition on queue_id that is true of them all.
+func (s *Store) statuses(ctx context.Context, queues []Queue, which statement) ([]QueueStatus, error) {
 	now := s.Now()
-	instances, err := all(ctx, s.session, sqlf(`? ORDER BY id`, liveInstances(now)), (*Instance).fields)
+	statuses := make([]QueueStatus, len(queues))
+	byID := make(map[int64]*QueueStatus, len(queues))
+	for i, q := range queues {
+		statuses[i] = QueueStatus{Queue: q, Instances: []Instance{}}
+		byID[q.QueueID] = &statuses[i]
+	}
+	instances, err := all(ctx, s.session, sqlf(`? AND ? ORDER BY id`, liveInstances(now), which), (*Instance).fields)
 	if err != nil {
 		return nil, err
 	}
-	byID := make(map[int64]*QueueStatus, len(statuses))
-	for i := range statuses {
-		statuses[i].assess(instances)
-		if s.Unrecorded != nil {
-			if f := s.Unrecorded(statuses[i].QueueRef); f != nil {
-				statuses[i].State, statuses[i].Fault = Blocked, f
-			}
+	for _, instance := range instances {
+		if q := byID[instance.queueID]; q != nil {
+			q.Instances = append(q.Instances, instance)
 		}
-		byID[statuses[i].QueueID] = &statuses[i]
 	}
-	var queueID, parkedDay int64
-	var state State
-	var count, unheld int
+	for _, q := range byID {
+		q.assess(s.unrecordedFault(q.QueueRef))
+	}
+	var queueID int64
+	var t dayTally
 	err = s.each(ctx, sqlf(`
-		SELECT queue_id, state, day, CAST(sum(messages) AS bigint), CAST(sum(CASE WHEN held THEN 0 ELSE messages END) AS bigint)
-		FROM parked_group GROUP BY 1, 2, 3`),
-		[]any{&queueID, &state, &parkedDay, &count, &unheld}, func() {
-			q := byID[queueID]
-			if q == nil { // registered a moment ago
-				return
-			}
-			*map[State]*int{Poison: &q.Poison, DeadLetter: &q.DeadLetter, Replayed: &q.Replayed, Discarded: &q.Discarded}[state] += count
-			expires := time.UnixMilli(parkedDay * day.Milliseconds()).Add(q.keeps(state))
-			if slices.Contains(unhandledStates, state) && q.keeps(state) > 0 && expires.Before(now.Add(expiryWarning)) {
-				q.Expiring += unheld
+		SELECT queue_id, state, changed_day, CAST(sum(messages) AS bigint), CAST(sum(CASE WHEN held THEN 0 ELSE messages END) AS bigint)
+		FROM parked_group WHERE state IN (?) AND ? GROUP BY 1, 2, 3`, valueList(everyState), which),
+		[]any{&queueID, &t.state, &t.day, &t.messages, &t.unheld}, func() {
+			if q := byID[queueID]; q != nil {
+				q.count(t, now)
 			}
 		})
 	return statuses, err
 }
 
-// Status returns one queue of the overview.
-func (s *Store) Status(ctx context.Context, queueID int64) (QueueStatus, error) {
-	statuses, err := s.Overview(ctx)
-	if err != nil {
-		return QueueStatus{}, err
+func (s *Store) unrecordedFault(q QueueRef) *fault.Fault {
+	if s.Unrecorded == nil {
+		return nil
 	}
-	for _, status := range statuses {
-		if status.QueueID == queueID {
-			return status, nil
-		}
-	}
-	return QueueStatus{}, ErrNotFound
+	return s.Unrecorded(q)
 }
 
-func (q *QueueStatus) assess(live []Instance) {
-	q.Instances = []Instance{}
-	working := false
-	for _, i := range live {
-		if i.queueID != q.QueueID {
-			continue
+// dayTally counts the messages that entered a state on one day.
+type dayTally struct {
+	state            State
+	day              int64
+	messages, unheld int
+}
+
+func (q *QueueStatus) count(t dayTally, now time.Time) {
+	counts := map[State]*int{
+		Waiting: &q.Waiting, Retried: &q.Retried, Recovered: &q.Recovered, Poison: &q.Poison,
+		DeadLetter: &q.DeadLetter, Expired: &q.Expired, Replayed: &q.Replayed, Discarded: &q.Discarded,
+	}
+	for state, count := range counts {
+		if slices.Contains(state.stored(), t.state) {
+			*count += t.messages
 		}
-		q.Instances, working = append(q.Instances, i), working || i.ID == q.Worker
+	}
+	period := q.retention(t.state).period
+	expires := time.UnixMilli(t.day * day.Milliseconds()).Add(period)
+	if slices.Contains(unhandledStates, t.state) && period > 0 && expires.Before(now.Add(expiryWarning)) {
+		q.Expiring += t.unheld
+	}
+}
+
+// assess sets the queue's state from its instances. unrecorded is a fault that the database could not store, or nil.
+func (q *QueueStatus) assess(unrecorded *fault.Fault) {
+	working := false
+	for _, i := range q.Instances {
+		working = working || i.ID == q.Worker
 		if i.NextPassAt.After(q.NextPassAt) {
 			q.NextPassAt = i.NextPassAt
 		}
 	}
-	switch q.Fault = blockage(q.Fault, q.Instances); {
-	case len(q.Instances) == 0:
+	q.Fault = cmp.Or(unrecorded, blockage(q.Fault, q.Instances))
+	switch {
+	case len(q.Instances) == 0 && unrecorded == nil:
 		q.State = NoInstance
 	case q.Fault != nil:
 		q.State = Blocked

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"time"
@@ -22,16 +23,17 @@ func (s session) each(ctx context.Context, query statement, dest []any, visit fu
 	text, args := query.render(s.postgres)
 	rows, err := s.db.QueryContext(ctx, text, args...)
 	if err != nil {
-		return err
+		return classify(err)
 	}
 	defer rows.Close()
 	for rows.Next() {
 		if err := rows.Scan(dest...); err != nil {
-			return err
+			// A value that cannot be read is that row's trouble, unless the query itself has ended.
+			return cmp.Or(classify(rows.Err()), err)
 		}
 		visit()
 	}
-	return rows.Err()
+	return classify(rows.Err())
 }
 
 // get scans the one row of a query, or returns ErrNotFound.
@@ -47,7 +49,10 @@ func (s session) get(ctx context.Context, query statement, dest ...any) error {
 func all[Row any](ctx context.Context, s session, query statement, fields func(*Row) []any) ([]Row, error) {
 	var row, blank Row
 	rows := []Row{}
-	err := s.each(ctx, query, fields(&row), func() { rows, row = append(rows, row), blank })
+	err := s.each(ctx, query, fields(&row), func() {
+		rows = append(rows, row)
+		row = blank
+	})
 	return rows, err
 }
 
@@ -56,11 +61,13 @@ func itself[Value any](v *Value) []any { return []any{v} }
 // txn is a transaction that remembers its first error and skips every statement after it.
 // That error, if any, is what the transaction returns, whatever its body does.
 type txn struct {
-	ctx     context.Context
-	session session
-	queueID int64
-	now     time.Time
-	err     error
+	ctx      context.Context
+	session  session
+	queueID  int64
+	revision int64 // of the queue, which this transaction has raised
+	epoch    int64 // of the queue's latest lease
+	now      time.Time
+	err      error
 }
 
 // exec returns the number of rows changed.
@@ -70,13 +77,17 @@ func (tx *txn) exec(text string, args ...any) int {
 	}
 	text, args = sqlf(text, args...).render(tx.session.postgres)
 	result, err := tx.session.db.ExecContext(tx.ctx, text, args...)
-	if tx.err = err; err != nil {
+	if err != nil {
+		tx.fail(classify(err))
 		return 0
 	}
 	changed, err := result.RowsAffected()
-	tx.err = err
+	tx.fail(classify(err))
 	return int(changed)
 }
+
+// fail makes the transaction roll back with an error, unless it has one already or err is nil.
+func (tx *txn) fail(err error) { tx.err = cmp.Or(tx.err, err) }
 
 func (tx *txn) each(query statement, dest []any, visit func()) {
 	if tx.err == nil {

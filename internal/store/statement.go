@@ -23,7 +23,7 @@ func (s statement) and(condition string, args ...any) statement {
 // batch is rows to insert, in one statement whatever their number.
 type batch []column
 
-// maxBatch keeps the widest batch under SQLite's limit of 32,766 parameters.
+// maxBatch keeps a batch under SQLite's limit of 32,766 parameters.
 const maxBatch = 1000
 
 type column struct {
@@ -41,8 +41,8 @@ func newColumn[Row, Value any](name, postgresType string, rows []Row, value func
 	return column{name, postgresType, len(rows), values, func(row int) any { return values[row] }}
 }
 
-func texts[Row any](name string, rows []Row, value func(Row) string) column {
-	return newColumn(name, "text", rows, value)
+func texts[Row any, Text ~string](name string, rows []Row, value func(Row) Text) column {
+	return newColumn(name, "text", rows, func(r Row) string { return string(value(r)) })
 }
 
 func numbers[Row any, N ~int | ~int32 | ~int64](name string, rows []Row, value func(Row) N) column {
@@ -57,14 +57,21 @@ func blobs[Row any](name string, rows []Row, value func(Row) []byte) column {
 	return newColumn(name, "bytea", rows, func(r Row) []byte { return notNull(value(r)) })
 }
 
+func hashes[Row any](name string, rows []Row, value func(Row) Hash) column {
+	return blobs(name, rows, func(r Row) []byte {
+		hash := value(r)
+		return hash[:]
+	})
+}
+
 // among follows a column's name, and is true where that has one of the values. Unlike a join
 // with a batch, it leaves a planner no way to take quadratic time.
 type among column
 
 func amongIDs(ids []int64) among { return among(numbers("", ids, func(id int64) int64 { return id })) }
 
-func amongHashes(hashes []Hash) among {
-	return among(blobs("", hashes, func(h Hash) []byte { return h[:] }))
+func amongHashes(values []Hash) among {
+	return among(hashes("", values, func(h Hash) Hash { return h }))
 }
 
 // list joins a pattern for each column, in which # is the column's name.

@@ -1,4 +1,4 @@
-// Package store keeps entries, parked messages, jobs and the audit log in PostgreSQL or SQLite.
+// Package store keeps messages' records, the data of parked ones, jobs and the audit log in PostgreSQL or SQLite.
 //
 // Every write first locks its queue's row. That one rule orders a queue's jobs, expiry and worker,
 // keeps them free of deadlocks, and is where a worker's epoch is checked.
@@ -25,11 +25,14 @@ type Store struct {
 	engine
 	// Now is the clock that dates jobs, events and heartbeats.
 	Now func() time.Time
-	// Unrecorded, if set, gives the overview a queue's fault that a full database could not store.
+	// Unrecorded, if set, gives the overview a queue's fault that the database could not store.
 	Unrecorded func(QueueRef) *fault.Fault
+
+	// visibleQueues, unless nil, are the only queues that exist for this view of the database.
+	visibleQueues []int64
 }
 
-// Open prepares to use the database at a postgres:// or sqlite: URL. It does not connect: Migrate does.
+// Open prepares to use the database at a postgres:// or sqlite: URL. It does not connect.
 func Open(url string) (*Store, error) {
 	open := openPostgres
 	if path, isSQLite := strings.CutPrefix(url, "sqlite:"); isSQLite {
@@ -39,16 +42,32 @@ func Open(url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{session: session{e.readers, e.file == ""}, engine: e, Now: time.Now}, nil
+	return &Store{session: session{db: e.readers, postgres: e.file == nil}, engine: e, Now: time.Now}, nil
 }
 
 // Close closes the database's connections.
-func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.writers.Close()) }
+func (s *Store) Close() error {
+	if s.postgres {
+		return errors.Join(s.readers.Close(), s.writers.Close())
+	}
+	return s.file.close(s.readers, s.writers)
+}
 
-// Ping reports whether the database answers and has boqd's tables.
+// Ping reports whether the database answers, has boqd's tables, and is still the one on disk.
 func (s *Store) Ping(ctx context.Context) error {
+	if err := s.CheckFile(); err != nil {
+		return err
+	}
 	var queues int
 	return s.get(ctx, sqlf(`SELECT count(*) FROM queue`), &queues)
+}
+
+// CheckFile fails if an SQLite file has been deleted or replaced since it was first written to.
+func (s *Store) CheckFile() error {
+	if s.postgres {
+		return nil
+	}
+	return s.file.check()
 }
 
 // SessionKey returns the random key with which all instances sign dashboard sessions.
@@ -62,26 +81,60 @@ func (s *Store) SessionKey(ctx context.Context) (key []byte, err error) {
 }
 
 // write runs a transaction that holds the lock on a queue's row.
+//
+// It gives the queue a revision above every queue's. Records carry the revision of their last change,
+// which is how a job leaves out what has changed since its preview.
 func (s *Store) write(ctx context.Context, queueID int64, body func(*txn) error) error {
 	return s.transact(ctx, func(tx *txn) error {
 		tx.queueID = queueID
-		if tx.exec(`UPDATE queue SET epoch = epoch WHERE id = ?`, queueID) == 0 {
+		const highest = `(SELECT max(revision) FROM queue)`
+		// The row's own revision is the newer one if this transaction had to wait for its lock.
+		locked := tx.get(sqlf(`
+			UPDATE queue SET revision = 1 + CASE WHEN revision > `+highest+` THEN revision ELSE `+highest+` END
+			WHERE id = ? AND ? RETURNING revision, lease_epoch`, queueID, s.visible("id")), &tx.revision, &tx.epoch)
+		if !locked {
 			return fmt.Errorf("queue %d: %w", queueID, ErrNotFound)
 		}
 		return body(tx)
 	})
 }
 
+// transact returns nil only once the transaction is committed to the database that DatabaseUrl names.
 func (s *Store) transact(ctx context.Context, body func(*txn) error) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
+	if s.postgres {
+		return s.commit(ctx, body)
+	}
+	if err := s.file.watch(ctx, s.readers); err != nil {
+		return err
+	}
+	// The first look keeps a replaced file from being written to, and the second covers the commit itself.
+	if err := s.file.check(); err != nil {
+		return err
+	}
+	err := s.commit(ctx, func(tx *txn) error {
+		tx.raiseCounter()
+		if !s.file.setbackNoted.Load() {
+			s.file.noteSetback(tx)
+		}
+		return body(tx)
+	})
+	if err != nil {
+		return err
+	}
+	s.file.setbackNoted.Store(true)
+	return s.file.check()
+}
+
+func (s *Store) commit(ctx context.Context, body func(*txn) error) error {
 	begun, err := s.writers.BeginTx(ctx, &sql.TxOptions{})
 	if err != nil {
-		return fmt.Errorf("begin transaction: %w", err)
+		return classify(fmt.Errorf("begin transaction: %w", err))
 	}
 	defer func() { _ = begun.Rollback() }()
 
-	tx := &txn{ctx: ctx, session: session{begun, s.postgres}, now: s.Now()}
+	tx := &txn{ctx: ctx, session: session{db: begun, postgres: s.postgres}, now: s.Now()}
 	err = body(tx)
 	if tx.err != nil {
 		return markRefusal(tx.err)
@@ -90,7 +143,7 @@ func (s *Store) transact(ctx context.Context, body func(*txn) error) error {
 		return err
 	}
 	if err := begun.Commit(); err != nil {
-		return fmt.Errorf("commit transaction: %w", err)
+		return classify(fmt.Errorf("commit transaction: %w", err))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 
 	"boqd/internal/fault"
 	"boqd/internal/message"
+	"boqd/internal/message/compose"
 	"boqd/internal/message/messagetest"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
@@ -27,6 +29,7 @@ func TestMain(m *testing.M) {
 
 var (
 	ctx      = context.Background()
+	quiet    = slog.New(slog.DiscardHandler)
 	operator = store.Actor{Name: "operator", Note: "why"}
 )
 
@@ -60,6 +63,15 @@ func events(from, to int) (messages []message.Message) {
 
 func (f *fixture) park(state store.State, messages ...message.Message) []int64 {
 	return storetest.Park(f.t, f.Store, f.queue, state, "a reason", messages...)
+}
+
+// parkUnconfirmed leaves a row as a crash before MQ's commit would.
+func (f *fixture) parkUnconfirmed(q store.Queue, state store.State, reason string) int64 {
+	id := storetest.Park(f.t, f.Store, q, state, reason, events(0, 1)...)[0]
+	lease, err := f.Acquire(ctx, q.QueueID, "")
+	require.NoError(f.t, err)
+	require.NoError(f.t, lease.Park(ctx, nil, []store.Unconfirmed{{RowID: id}}))
+	return id
 }
 
 func (f *fixture) ids(filter store.Filter) []int64 {
@@ -106,7 +118,7 @@ func TestInstancesThatStartTogetherMigrateOnce(t *testing.T) {
 					return err
 				}
 				defer s.Close()
-				if err := s.Migrate(ctx); err != nil {
+				if err := s.Migrate(ctx, quiet); err != nil {
 					return err
 				}
 				_, err = s.Register(ctx, "QM1", "ORDERS.BOQ", store.Profile{}, true)
@@ -124,7 +136,7 @@ func TestASchemaFromALaterVersionIsRefused(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		_, err := storetest.SQL(t, f.url).Exec(`INSERT INTO boqd_schema_version (version_id, is_applied) VALUES (999, true)`)
 		require.NoError(t, err)
-		assert.ErrorContains(t, f.Migrate(ctx), "upgrade boqd")
+		assert.ErrorContains(t, f.Migrate(ctx, quiet), "upgrade boqd")
 	})
 }
 
@@ -133,10 +145,9 @@ func TestAnSQLiteFileIsPrivateAndMayHaveAnyName(t *testing.T) {
 	s, err := store.Open("sqlite:" + path)
 	require.NoError(t, err)
 	defer s.Close()
-	exists, err := s.Exists(ctx)
-	require.NoError(t, err)
-	assert.False(t, exists)
-	require.NoError(t, s.Migrate(ctx))
+	assert.ErrorIs(t, s.Attach(ctx, quiet), store.ErrNoDatabase)
+	assert.NoFileExists(t, path)
+	require.NoError(t, s.Migrate(ctx, quiet))
 	info, err := os.Stat(path)
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o600), info.Mode())
@@ -153,10 +164,9 @@ func TestAnyMessageComesBackExactly(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		odd := messagetest.Event("2027", strings.Repeat("ñ", 5000))
 		odd.Descriptor.PutApplName, odd.Descriptor.ApplIdentityData = "\xff\x00x", " leading"
-		messages := []message.Message{odd, messagetest.Text("\x00\xff"), {Descriptor: message.NewDescriptor()}}
+		messages := []message.Message{odd, compose.Text("\x00\xff"), {Descriptor: message.NewDescriptor()}}
 		for i, id := range f.park(store.DeadLetter, messages...) {
-			stored, err := f.Message(ctx, id)
-			require.NoError(t, err)
+			stored := storetest.Message(t, f.Store, id)
 			assert.Equal(t, messages[i].Descriptor, stored.Descriptor)
 			assert.Equal(t, string(messages[i].Data), string(stored.Data))
 		}

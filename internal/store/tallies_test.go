@@ -2,10 +2,10 @@ package store_test
 
 import (
 	"math"
-	"slices"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -31,17 +31,12 @@ func TestTheTalliesAgreeWithTheRows(t *testing.T) {
 			queue := rapid.SampledFrom(queues).Draw(r, "queue")
 			ids := storetest.Park(t, f.Store, queue, state, rapid.SampledFrom([]string{"one", "two"}).Draw(r, "reason"), messages...)
 
-			lease, err := f.Acquire(ctx, queue.QueueID, "")
-			require.NoError(r, err)
-			unconfirmed, err := lease.Park(ctx, f.now, slices.Values([][]*store.Parking{{{NewRow: store.NewRow{State: state, Reason: "one"}}}}))
-			require.NoError(r, err)
+			ids = append(ids, f.parkUnconfirmed(queue, state, "one"))
 			for range 3 {
-				chosen := rapid.SliceOfN(rapid.SampledFrom(slices.Concat(ids, unconfirmed)), 1, 4).Draw(r, "ids")
-				jobs, err := f.CreateJobs(ctx, store.JobRequest{Kind: rapid.SampledFrom(kinds).Draw(r, "kind"), Filter: store.Filter{IDs: chosen}})
+				chosen := rapid.SliceOfN(rapid.SampledFrom(ids), 1, 4).Draw(r, "ids")
+				_, err := f.CreateJobs(ctx, store.JobRequest{Kind: rapid.SampledFrom(kinds).Draw(r, "kind"), Filter: store.Filter{IDs: chosen}})
 				if err != nil {
 					require.ErrorContains(r, err, "is eligible")
-				} else if jobs[0].Kind == store.Discard && rapid.Bool().Draw(r, "apply") {
-					require.NoError(r, f.ApplyJob(ctx, jobs[0].ID))
 				}
 			}
 
@@ -70,7 +65,22 @@ func (f *fixture) requireTalliesAgree(t require.TestingT, kind store.JobKind, fi
 	filter.MaxID = math.MaxInt64
 	counted, countedGroups := ask()
 	require.Equal(t, countedGroups, talliedGroups)
-	require.GreaterOrEqual(t, tallied.MaxID, counted.MaxID)
-	counted.MaxID = tallied.MaxID
+	require.ElementsMatch(t, counted.Destinations, tallied.Destinations)
+	counted.MaxID, counted.Destinations = tallied.MaxID, tallied.Destinations
 	require.Equal(t, counted, tallied, kind)
+}
+
+func TestRecountMendsTalliesThatSQLHasSpoilt(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		ids := f.park(store.Poison, events(0, 5)...)
+		f.act(store.Discard, ids[0])
+		right := f.status()
+		_, err := storetest.SQL(t, f.url).Exec(`UPDATE parked_group SET messages = messages + 40`)
+		require.NoError(t, err)
+		require.NotEqual(t, right.Poison, f.status().Poison)
+
+		require.NoError(t, f.Recount(ctx, operator))
+		assert.Equal(t, []int{4, 1}, []int{f.status().Poison, f.status().Discarded})
+		f.requireTalliesAgree(t, store.Replay, store.Filter{})
+	})
 }

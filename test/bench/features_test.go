@@ -13,7 +13,7 @@ import (
 
 	"boqd/internal/archive"
 	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
+	"boqd/internal/message/compose"
 	"boqd/internal/store/storetest"
 	"boqd/test/rig"
 )
@@ -28,7 +28,7 @@ func BenchmarkShapes(b *testing.B) {
 		{"xml", event, 2000},
 		{"json", jsonEvent, 2000},
 		{"rfh2", jmsEvent, 2000},
-		{"ebcdic", func(n int) message.Message { return messagetest.Recode(event(n), messagetest.BigEndian, 500) }, 2000},
+		{"ebcdic", func(n int) message.Message { return compose.Recode(event(n), compose.BigEndian, 500) }, 2000},
 		{"100KB", xmlOf(100_000), 200},
 	} {
 		b.Run(c.name, func(b *testing.B) {

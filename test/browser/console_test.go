@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"boqd/internal/message"
+	"boqd/internal/message/compose"
 	"boqd/internal/message/messagetest"
 	"boqd/internal/store"
 	"boqd/internal/store/storetest"
@@ -28,7 +29,7 @@ func TestOperatorFindsEditsAndReplaysAnEBCDICOrder(t *testing.T) {
 	// The line ends, and the first one above all, are what a text area would change.
 	const body = "\n<Cobro>\n<timestamp>1</timestamp><numeroDeOrden>A-77</numeroDeOrden>\n<a>Añatuya &amp; Co</a><importe>18450.00</importe></Cobro>\n"
 	inEBCDIC := func(text string) message.Message {
-		return messagetest.Recode(messagetest.Text(text), messagetest.BigEndian, 500)
+		return compose.Recode(compose.Text(text), compose.BigEndian, 500)
 	}
 	s := newStage(t, order("A-76", "shop"), inEBCDIC(body))
 	b.signIn(s, "admin")
@@ -88,6 +89,31 @@ func TestOperatorReplaysAGroupAndWatchesTheJobEnd(t *testing.T) {
 	assert.Equal(t, "Discard 9 messages", b.text("h1"))
 }
 
+func TestOperatorSeesAReplayComeBackAndTracesIt(t *testing.T) {
+	b := newTab(t)
+	s := newStage(t, order("A-1", "shop"), order("A-2", "shop"))
+	b.signIn(s, "admin")
+	b.open(s.url + "/confirm?action=replay")
+	assert.Contains(t, b.text("#homes"), "2 → "+requestQueue)
+	const homesAreShown = `document.querySelector("#homes").checkVisibility()`
+	evaluate[string](b, fmt.Sprintf(`document.querySelector("[name=to]").value = %q`, backoutQueue))
+	assert.False(t, evaluate[bool](b, homesAreShown), "they would contradict the chosen queue")
+	evaluate[string](b, `document.querySelector("[name=to]").value = ""`)
+	assert.True(t, evaluate[bool](b, homesAreShown))
+	b.follow("Replay 2 messages")
+	b.await("#state", "Completed")
+
+	s.qm.Add(backoutQueue, s.qm.Drain(requestQueue)[1])
+	require.NoError(t, s.store.RequestPass(t.Context(), backoutQueue, store.Actor{}))
+	b.await("#came-back", "1")
+	b.follow("A-2")
+	b.follow("All with this key")
+	assert.Regexp(t, "(?s)Parked.*Replay #1.*admin.*Came back to the backout queue", b.text(".history"))
+
+	b.load(chromedp.SendKeys(chromedp.ID("find"), "A-1\r"))
+	assert.Contains(t, b.text("tbody"), "Recovered")
+}
+
 func TestViewerCannotAct(t *testing.T) {
 	b := newTab(t)
 	s := newStage(t, order("A-1", "shop"))
@@ -108,14 +134,14 @@ func TestViewerCannotAct(t *testing.T) {
 func TestScriptsInMessagesStayText(t *testing.T) {
 	b := newTab(t)
 	script := func(place string) string { return `"><script>` + place + `()</script>` }
-	m := messagetest.Text(fmt.Sprintf(`{"timestamp":%q,"numeroDeOrden":%q,"x":%q}`, script("key"), script("order"), "</textarea></pre>"+script("body")))
-	m = messagetest.WithFolders(m, messagetest.BigEndian, 1208, 1208, `<usr><<script>&lt;script>value()&lt;/script></<script></usr>`)
+	m := compose.Text(fmt.Sprintf(`{"timestamp":%q,"numeroDeOrden":%q,"x":%q}`, script("key"), script("order"), "</textarea></pre>"+script("body")))
+	m = compose.WithFolders(m, compose.BigEndian, 1208, 1208, `<usr><<script>&lt;script>value()&lt;/script></<script></usr>`)
 	m.Descriptor.PutApplName = script("app")
 	s := newStage(t, m)
 	// A pass stores only fixed sentences as reasons, so this one is planted.
 	queue, err := s.store.FindQueue(t.Context(), backoutQueue)
 	require.NoError(t, err)
-	storetest.Park(t, s.store, queue, store.Poison, script("reason"), messagetest.Text("<a>"+script("xml")+"</a>"))
+	storetest.Park(t, s.store, queue, store.Poison, script("reason"), compose.Text("<a>"+script("xml")+"</a>"))
 	b.signIn(s, "admin")
 
 	for path, places := range map[string][]string{
@@ -127,6 +153,8 @@ func TestScriptsInMessagesStayText(t *testing.T) {
 		"/messages/2":                      {"xml", "reason"},
 		"/messages/2?view=text":            {"xml"},
 		"/search?search=" + script("find"): {"find"},
+		"/trace?value=" + script("find"):   {"find"},
+		"/trace?value=" + script("order"):  {"order"},
 	} {
 		b.open(s.url + path)
 		shown := evaluate[string](b, `document.querySelector("main").textContent`)

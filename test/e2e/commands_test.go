@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"boqd/internal/message/messagetest"
+	"boqd/internal/message/compose"
 	"boqd/internal/mq/mqi"
 	"boqd/internal/mq/sim"
 	"boqd/internal/store/storetest"
@@ -75,7 +75,7 @@ func TestCustomKeyExample(t *testing.T) {
 	t.Parallel()
 	l := newLedger(t, storetest.SQLite.URL(t), 0, rig.Settings{"UseKeyAsIt": "true"})
 	l.Binary = rig.Build(t, "examples/customkey")
-	l.send(sent("payment", messagetest.Text("PAY0000012345 EUR 99.50")), event("A-1"))
+	l.send(sent("payment", compose.Text("PAY0000012345 EUR 99.50")), event("A-1"))
 	l.Run("run", "--once")
 	require.Equal(t, tally{Poison: 1, DeadLetter: 1}, l.audit())
 	assert.Equal(t, "0000012345", rig.One[row](l.Program, "list", "--state", "poison").Key)

@@ -8,14 +8,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"boqd/internal/message/messagetest"
+	"boqd/internal/message/compose"
 	"boqd/internal/store/storetest"
 )
 
 func TestAnyBodyIsRetriedByDefault(t *testing.T) {
 	t.Parallel()
 	l := newLedger(t, storetest.SQLite.URL(t), 2, nil)
-	l.send(sent("JSON", messagetest.Text(`{"orderId":7}`)), sent("flat", messagetest.Text("0000007ORDER   20270102")))
+	l.send(sent("JSON", compose.Text(`{"orderId":7}`)), sent("flat", compose.Text("0000007ORDER   20270102")))
 	for range l.retries {
 		l.Run("run", "--once")
 		retried := l.receive()

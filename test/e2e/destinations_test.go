@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"boqd/internal/message"
-	"boqd/internal/message/messagetest"
+	"boqd/internal/message/compose"
 	"boqd/internal/mq/sim"
 	"boqd/internal/store/storetest"
 	"boqd/test/rig"
@@ -29,7 +29,7 @@ func payment(order string) message.Message {
 func withDestinationHeader(m message.Message, queue string) message.Message {
 	const queueFull = 2053
 	header := message.DLH{Reason: queueFull, DestQName: queue, DestQMgrName: rig.Manager}
-	return messagetest.WithDLH(m, messagetest.LittleEndian, 1208, header)
+	return compose.WithDLH(m, compose.LittleEndian, 1208, header)
 }
 
 // deadLettered is an event that MQ could not deliver to a queue.
@@ -39,7 +39,7 @@ func deadLettered(order, queue string) message.Message {
 
 func sentByJMS(order, queue string) message.Message {
 	destination := message.Property{Folder: "jms", Name: "Dst", Value: "queue:///" + queue}
-	return messagetest.WithRFH2(event(order), messagetest.LittleEndian, 1208, destination)
+	return compose.WithRFH2(event(order), compose.LittleEndian, 1208, destination)
 }
 
 // newHomes returns a rig with three request queues, and the given messages on the BOQ.

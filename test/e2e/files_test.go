@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"boqd/internal/message"
+	"boqd/internal/message/compose"
 	"boqd/internal/message/messagetest"
 	"boqd/internal/store/storetest"
 	"boqd/test/rig"
@@ -57,10 +58,10 @@ func TestExportLoadsElsewhere(t *testing.T) {
 	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) {
 		messages := []message.Message{
 			event("A-1"),
-			messagetest.WithRFH2(event("A-2"), messagetest.BigEndian, 1208, message.Property{Folder: "jms", Name: "Dst", Value: "queue:///A"}),
-			messagetest.Recode(event("AÑO-3"), messagetest.BigEndian, 500),
-			sent("binary", messagetest.Text("\x00\xff\"\r\n")),
-			sent("empty", messagetest.Text("")),
+			compose.WithRFH2(event("A-2"), compose.BigEndian, 1208, message.Property{Folder: "jms", Name: "Dst", Value: "queue:///A"}),
+			compose.Recode(event("AÑO-3"), compose.BigEndian, 500),
+			sent("binary", compose.Text("\x00\xff\"\r\n")),
+			sent("empty", compose.Text("")),
 		}
 		l, file := newLedger(t, engine.URL(t), 0, rig.Settings{"MessageKeyStrategy": "body"}), filepath.Join(t.TempDir(), "poison.txt")
 		l.send(messages...)

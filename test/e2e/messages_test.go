@@ -17,6 +17,7 @@ import (
 
 	"boqd/internal/archive"
 	"boqd/internal/message"
+	"boqd/internal/message/compose"
 	mt "boqd/internal/message/messagetest"
 	"boqd/internal/mq/sim"
 	"boqd/internal/store/storetest"
@@ -42,7 +43,7 @@ func keyed(name string, wrap func(message.Message) message.Message) specimen {
 
 func (s specimen) behindDLH(encoding, ccsid int32) specimen {
 	s.put = new(s.Message)
-	s.Message = mt.WithDLH(s.Message, encoding, ccsid, message.DLH{Reason: 2053, DestQName: rig.REQ, DestQMgrName: rig.Manager, PutApplName: "mover"})
+	s.Message = compose.WithDLH(s.Message, encoding, ccsid, message.DLH{Reason: 2053, DestQName: rig.REQ, DestQMgrName: rig.Manager, PutApplName: "mover"})
 	return s
 }
 
@@ -59,12 +60,12 @@ func headerChains() (specimens []specimen) {
 		{Name: "amount", Type: "i4", Value: "42"},
 		{Name: "note", Value: "año <&>"},
 	}
-	for _, encoding := range []int32{mt.BigEndian, mt.LittleEndian} {
+	for _, encoding := range []int32{compose.BigEndian, compose.LittleEndian} {
 		for _, ccsid := range []int32{1208, 500} {
-			jms := func(m message.Message) message.Message { return mt.WithRFH2(m, encoding, ccsid, properties...) }
+			jms := func(m message.Message) message.Message { return compose.WithRFH2(m, encoding, ccsid, properties...) }
 			chain := func(m message.Message) message.Message {
-				m = jms(mt.WithRFH2(mt.Recode(m, encoding, ccsid), mt.BigEndian, 819, properties[2]))
-				return mt.WithMDE(m, encoding, ccsid, message.MDE{GroupID: message.ID{7}, MsgSeqNumber: 1, OriginalLength: -1})
+				m = jms(compose.WithRFH2(compose.Recode(m, encoding, ccsid), compose.BigEndian, 819, properties[2]))
+				return compose.WithMDE(m, encoding, ccsid, message.MDE{GroupID: message.ID{7}, MsgSeqNumber: 1, OriginalLength: -1})
 			}
 			specimens = append(specimens,
 				keyed(fmt.Sprint("JMS ", encoding, ccsid), jms),
@@ -76,22 +77,22 @@ func headerChains() (specimens []specimen) {
 
 func codePages() (specimens []specimen) {
 	for _, ccsid := range []int32{1208, 1200, 819, 850, 437, 1252, 37, 273, 284, 500, 1047, 1140, 1141, 1145, 1148} {
-		specimens = append(specimens, keyed(fmt.Sprint("AÑO [ü]! ", ccsid), func(m message.Message) message.Message { return mt.Recode(m, mt.BigEndian, ccsid) }))
+		specimens = append(specimens, keyed(fmt.Sprint("AÑO [ü]! ", ccsid), func(m message.Message) message.Message { return compose.Recode(m, compose.BigEndian, ccsid) }))
 	}
-	unknown := plain("unknown CCSID", mt.Text("\x0e\x45\x41\x0f"))
+	unknown := plain("unknown CCSID", compose.Text("\x0e\x45\x41\x0f"))
 	unknown.Descriptor.CodedCharSetID = 930
-	return append(specimens, unknown, keyed("AÑO UTF-16LE", func(m message.Message) message.Message { return mt.Recode(m, mt.LittleEndian, 1200) }))
+	return append(specimens, unknown, keyed("AÑO UTF-16LE", func(m message.Message) message.Message { return compose.Recode(m, compose.LittleEndian, 1200) }))
 }
 
 func oddities() []specimen {
 	const lastInGroup, lastSegment = 0x10 | 0x8, 0x4 | 0x2
 	return []specimen{
-		plain("empty", mt.Text("")),
-		plain("NULs and invalid UTF-8 in the body", mt.Text("\x00a\xff\xfe\x00\xc3(")),
-		plain("a NUL in the key", mt.Text(`{"timestamp": "1", "numeroDeOrden": "a\u0000b"}`)),
-		plain("invalid UTF-8 in the key", mt.Text("<e><timestamp>1</timestamp><numeroDeOrden>a\xff\x00b</numeroDeOrden></e>")),
-		plain("deep XML", mt.Text(strings.Repeat("<a>", 100_000))),
-		plain("deep JSON", mt.Text(strings.Repeat(`{"a":[`, 100_000))),
+		plain("empty", compose.Text("")),
+		plain("NULs and invalid UTF-8 in the body", compose.Text("\x00a\xff\xfe\x00\xc3(")),
+		plain("a NUL in the key", compose.Text(`{"timestamp": "1", "numeroDeOrden": "a\u0000b"}`)),
+		plain("invalid UTF-8 in the key", compose.Text("<e><timestamp>1</timestamp><numeroDeOrden>a\xff\x00b</numeroDeOrden></e>")),
+		plain("deep XML", compose.Text(strings.Repeat("<a>", 100_000))),
+		plain("deep JSON", compose.Text(strings.Repeat(`{"a":[`, 100_000))),
 		changed("invalid UTF-8 in the descriptor", func(d *message.Descriptor) { d.PutApplName, d.ApplIdentityData = "caf\xe9", "\xff\x01\xfe" }),
 		changed("equal MsgId 1", func(d *message.Descriptor) { d.MsgID = message.ID{1} }),
 		changed("equal MsgId 2", func(d *message.Descriptor) { d.MsgID = message.ID{1} }),
@@ -123,9 +124,9 @@ func TestMessagesFromOtherPrograms(t *testing.T) {
 	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) {
 		var specimens []specimen
 		for _, name := range []string{"single_rfh2.dat", "multiple_rfh2.dat", "pcf_with_cfsf.dat"} {
-			s := plain(name, mt.Text(string(mt.Sample(t, "public/"+name))))
+			s := plain(name, compose.Text(string(mt.Sample(t, "public/"+name))))
 			if s.Descriptor.Format = "MQEVENT"; strings.Contains(name, "rfh2") {
-				s.Descriptor.Format, s.Descriptor.Encoding = message.FormatRFH2, mt.BigEndian
+				s.Descriptor.Format, s.Descriptor.Encoding = message.FormatRFH2, compose.BigEndian
 			}
 			specimens = append(specimens, s)
 		}
@@ -219,9 +220,9 @@ func TestNULInDescriptorText(t *testing.T) {
 
 func TestUnreadableBodiesWithoutAFallbackKey(t *testing.T) {
 	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) {
-		l, unknown := newLedger(t, engine.URL(t), 1, nil), sent("unknown", mt.Text("\x0e\x45\x41\x0f"))
+		l, unknown := newLedger(t, engine.URL(t), 1, nil), sent("unknown", compose.Text("\x0e\x45\x41\x0f"))
 		unknown.Descriptor.CodedCharSetID = 930
-		l.send(sent("XML", mt.Text(strings.Repeat("<a>", 100_000))), sent("JSON", mt.Text(strings.Repeat(`{"a":[`, 100_000))), unknown)
+		l.send(sent("XML", compose.Text(strings.Repeat("<a>", 100_000))), sent("JSON", compose.Text(strings.Repeat(`{"a":[`, 100_000))), unknown)
 		l.Run("run", "--once")
 		require.Equal(t, tally{DeadLetter: 3}, l.audit())
 		rows := rig.JSON[row](l.Program, "list", "--oldest-first")

@@ -5,18 +5,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"testing"
 )
-
-// Test is the part of testing.TB that Sample needs; importing testing would put it in the demo's binary.
-type Test interface {
-	Helper()
-	Skip(args ...any)
-	Fatal(args ...any)
-}
 
 // Sample reads a file under ../shared/samples for a test of a package directly under internal. It skips
 // the test where that folder is absent.
-func Sample(t Test, name string) []byte {
+func Sample(t testing.TB, name string) []byte {
 	t.Helper()
 	const folder = "../../../shared/samples"
 	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {

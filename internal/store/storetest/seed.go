@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"boqd/internal/message"
+	"boqd/internal/route"
 	"boqd/internal/store"
 )
 
@@ -15,6 +16,7 @@ import (
 func Queue(t testing.TB, s *store.Store, name string) store.Queue {
 	q, err := s.Register(context.Background(), "QM1", name, store.Profile{
 		KeyStrategy: []string{"business-event", "body"}, EntryDays: 1, PoisonDays: 30, DeadLetterDays: 30,
+		Routes: route.Table{QueueManager: "QM1", BackoutQueue: name}, OpenDashboard: true,
 	}, false)
 	require.NoError(t, err)
 	return q
@@ -29,16 +31,31 @@ func Park(t testing.TB, s *store.Store, q store.Queue, state store.State, reason
 	lease, err := s.Acquire(ctx, q.QueueID, "")
 	require.NoError(t, err)
 	for chunk := range slices.Chunk(messages, store.MaxUnitOfWork) {
-		var parkings []*store.Parking
-		for _, m := range chunk {
-			parkings = append(parkings, &store.Parking{
-				NewRow: store.NewRow{Facts: describer.Describe(m).Facts, Message: m, State: state, Reason: reason},
-			})
-		}
-		parked, err := lease.Park(ctx, s.Now(), slices.Chunk(parkings, len(parkings)))
+		parked, err := s.NewIDs(ctx, len(chunk))
 		require.NoError(t, err)
-		require.NoError(t, lease.Record(ctx, store.Changes{At: s.Now(), Confirm: parked}))
+		var changes []*store.Change
+		var gets []store.Unconfirmed
+		for i, m := range chunk {
+			c := describer.Prepare(m, nil)
+			c.Record = store.Record{ID: parked[i], State: state, Reason: reason, ChangedAt: s.Now()}
+			c.Steps = []store.Step{{At: s.Now(), Kind: store.WasParked, Reason: reason}}
+			changes = append(changes, c)
+			gets = append(gets, store.Unconfirmed{RowID: c.ID})
+		}
+		require.NoError(t, lease.Park(ctx, changes, gets))
+		require.NoError(t, lease.Record(ctx, store.Progress{At: s.Now(), Confirm: parked}))
 		ids = append(ids, parked...)
 	}
 	return ids
+}
+
+// Message returns a parked message exactly as it is stored.
+func Message(t require.TestingT, s *store.Store, id int64) message.Message {
+	var stored store.Data
+	err := s.EachData(context.Background(), []store.Row{{ID: id}}, func(_ store.Row, data store.Data) error {
+		stored = data
+		return data.Problem
+	})
+	require.NoError(t, err)
+	return stored.Message
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -76,7 +77,7 @@ func Open(t testing.TB, databaseURL string) *store.Store {
 	s, err := store.Open(databaseURL)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = s.Close() })
-	require.NoError(t, s.Migrate(context.Background()))
+	require.NoError(t, s.Migrate(context.Background(), slog.New(slog.DiscardHandler)))
 	return s
 }
 
