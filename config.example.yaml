@@ -8,16 +8,22 @@ IbmMQReprocessing:
   BackoutQueueName: DEV.ORDERS.BOQ
   QueueName: DEV.ORDERS.REQ
 
-  ## Tell messages apart by timestamp and order number, or else by their body.
-  MessageKeyStrategy: [business-event, body]
+  ## Hold retries back while most of them fail. Without this the guard is off.
+  OutageGuard:
+    Enabled: true
+  #   MinSample: 5
+  #   Probes: 5
+  #   MaxHold: 2h
+
+  ## A parked message that nobody handles becomes "expired" after 30 days, and is kept.
+  ## Giving OlderPoisonMessagesExpirationDays or OlderDeadLetterQueueExpirationDays a value deletes it instead.
 
   ## These are the defaults.
   # RetryCount: 3
   # SleepDurationBetweenRetries: 0
   # OlderEntriesExpirationDays: 1
-  # OlderPoisonMessagesExpirationDays: 30
-  # OlderDeadLetterQueueExpirationDays: 30
   # BrowseBatchSize: 100
+  # MessageKeyStrategy: [business-event, body]
   # UseKeyAsIt: false
   # Schedule: "@every 1m"
   # ExpirySchedule: "0 3 * * *"
@@ -48,8 +54,8 @@ IbmMQReprocessing:
   ## A delay for each attempt; the last one repeats.
   # RetryDelays: [1m, 5m, 30m]
 
-  ## Further queues that replays and rules may send to.
-  # AllowedQueues: [DEV.ORDERS.SLOW, BILLING.REQ@QM2]
+  ## Further queues that a message's dead-letter header, its jms.Dst or a replay may name.
+  # AllowedQueues: [DEV.STOCK.*, BILLING.REQ@QM2]
 
   ## The first rule that matches decides.
   # Rules:
@@ -63,13 +69,6 @@ IbmMQReprocessing:
   #     RetryDelays: [10m]
   #     Queue: DEV.ORDERS.SLOW
   #     KeepDeadLetterHeader: false
-
-  ## Hold retries back while most of them fail.
-  # OutageGuard:
-  #   Enabled: true
-  #   MinSample: 50
-  #   Probes: 5
-  #   MaxHold: 2h
 
   # Webhooks:
   #   - Url: https://hooks.example.com/boqd

@@ -75,7 +75,7 @@ groups:
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: "Unhandled messages from {{ $labels.queue }} on {{ $labels.queue_manager }} will be deleted within a week: {{ $value }}."
+          summary: "Unhandled messages from {{ $labels.queue }} on {{ $labels.queue_manager }} will expire within a week: {{ $value }}."
           runbook: docs/monitoring.md#boqdmessagesexpiring
 
       - alert: BoqdMessageWaitingLong
