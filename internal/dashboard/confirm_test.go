@@ -44,7 +44,7 @@ func TestConfirmationAsksAgainWhenItsMessagesHaveChanged(t *testing.T) {
 
 	again := s.post(submit, "note", "fixed in 2.1")
 	assert.Equal(t, http.StatusBadRequest, again.status)
-	assert.Regexp(t, "Replay 2 messages.*Nothing was done: the messages have changed since you were shown 3", again.text())
+	assert.Regexp(t, "Replay 2 messages.*Nothing was done: you confirmed 3 messages", again.text())
 	assert.Contains(t, again.html, `value="fixed in 2.1"`)
 	require.Len(t, s.allJobs(), 1, "only the discard")
 

@@ -32,6 +32,9 @@ func (d *Dashboard) edit(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	row := story.Row
+	if row.State == store.Superseded {
+		return store.Invalid("message %d cannot be edited again: its history names the copy that stands for it", row.ID)
+	}
 	if !slices.Contains(actionsOnRow(r, row), replay) {
 		return store.Invalid("message %d cannot be edited: only poison messages and dead letters can", row.ID)
 	}

@@ -110,8 +110,9 @@ func TestSpanishHasEveryTextAndNoOther(t *testing.T) {
 
 func TestEveryCodeHasALabelInBothLanguages(t *testing.T) {
 	english, spanish := catalogs(t)
-	constants(t, func(_, kind, code string) {
-		if labels, isShown := english.Labels[kind]; isShown {
+	constants(t, func(name, kind, code string) {
+		// An unexported code never leaves its package.
+		if labels, isShown := english.Labels[kind]; isShown && ast.IsExported(name) {
 			assert.Contains(t, labels, code, kind)
 		}
 	}, "store", "config")

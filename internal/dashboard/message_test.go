@@ -32,6 +32,18 @@ func TestMessageIsShownInWords(t *testing.T) {
 	assert.Equal(t, string(m.Data), s.get("/dashboard/messages/1/data").html)
 }
 
+func TestAMessageThatWasNeverParkedShowsItsIdentifiersAndNoBody(t *testing.T) {
+	s := newServedSite(t, nil)
+	m := orders(1, 1)[0]
+	m.Descriptor.PutApplName = "shop"
+	copy(m.Descriptor.MsgID[:], "abc")
+	s.backOut(m)
+	s.pass()
+	assert.Regexp(t, "Put byshop MsgId6162630* .*no copy of its body", s.read("/dashboard/messages/1"))
+	assert.Contains(t, s.get("/dashboard/messages/1/body").text(), "has never been parked")
+	assert.Contains(t, s.get("/dashboard/messages/1/edit").text(), "cannot be edited")
+}
+
 func TestPreviewStopsButTheDownloadIsWhole(t *testing.T) {
 	s := newSite(t)
 	body := "<html>" + strings.Repeat("x", service.PreviewBytes) + "THE END</html>"

@@ -112,6 +112,7 @@ func TestAHoldCanBeReleasedAfterTheMessageHasRecovered(t *testing.T) {
 	s.pass()
 	page := s.get("/dashboard/messages/1")
 	assert.Contains(t, page.text(), "Order A-1 Recovered On hold")
+	assert.Contains(t, s.read("/dashboard/recovered"), "Replayed after it was parked as: Failed")
 	assert.Contains(t, actionsOffered(page), "release")
 	assert.Contains(t, s.post(s.confirmation("action=release&id=1")).text(), "Release #3 Completed")
 	assert.NotContains(t, s.read("/dashboard/messages/1"), "On hold")
