@@ -140,7 +140,7 @@ func withJobStep(steps []Step, step Step) []Step {
 		return steps
 	}
 	place := len(steps)
-	for place > 0 && steps[place-1].At.After(step.At) {
+	for place > 0 && (steps[place-1].At.After(step.At) || steps[place-1].JobID > step.JobID) {
 		place--
 	}
 	return slices.Insert(steps, place, step)

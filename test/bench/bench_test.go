@@ -46,8 +46,12 @@ type cost struct {
 }
 
 func (s site) time(program rig.Program, args ...string) cost {
+	return s.await(program.Start(args...))
+}
+
+// await times a process that has just been started.
+func (s site) await(process *rig.Process) cost {
 	started := time.Now()
-	process := program.Start(args...)
 	require.NoError(s.b, process.Wait(), process.Log())
 	return cost{time.Since(started).Seconds(), float64(process.PeakMemory()) / 1e6}
 }

@@ -4,6 +4,7 @@ package bench
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -36,15 +37,15 @@ func BenchmarkShapes(b *testing.B) {
 				s := newSite(b, engine, nil)
 				s.fill(count, c.build)
 				s.report("retry", count, s.retry(count))
-				s.fill(count, c.build)
+				s.fill(count, func(n int) message.Message { return c.build(count + n) })
 				s.report("park", count, s.park())
 				file := filepath.Join(b.TempDir(), "messages.jsonl")
 				s.report("search", count, s.time(s.Program, "list", "--text", "not there"))
 				s.report("export", count, s.time(s.Program, "export", "--output", file))
 				_, sending := s.replay(count)
 				s.report("replay", count, sending)
-				s.report("import", count, s.time(s.Program, "import", file))
-				b.ReportMetric(s.percentile95(s.Daemon(), "/dashboard/messages/1"), "page-ms")
+				s.report("import", count, s.time(s.Program, "import", file, "--allow-duplicates"))
+				b.ReportMetric(s.percentile95(s.Daemon(), fmt.Sprint("/dashboard/messages/", count+1)), "page-ms")
 			})
 		})
 	}
@@ -103,7 +104,9 @@ func BenchmarkCommands(b *testing.B) {
 		s.Stdout = io.Discard
 		run := func(name string, args ...string) { s.report(name, count, s.time(s.Program, args...)) }
 		all := func(command, state string) []string { return []string{command, "--all", "--state", state} }
-		run("import", "import", s.writeDump(count))
+		dump := s.writeDump(count)
+		run("import", "import", dump)
+		run("import-again", "import", dump)
 		run("list", "list", "--json")
 		run("search", "list", "--text", "not there")
 		for _, format := range []string{"dmpmqmsg", "jsonl", "csv"} {
@@ -111,16 +114,18 @@ func BenchmarkCommands(b *testing.B) {
 		}
 		run("hold", all("hold", "dead-letter")...)
 		run("release", all("release", "dead-letter")...)
-		run("record-job", all("discard", "dead-letter")...)
-		run("discard", "run", "--once")
+		run("discard", all("discard", "dead-letter")...)
 		run("restore", all("restore", "discarded")...)
 
 		database := storetest.SQL(b, s.Settings["DatabaseUrl"])
-		_, err := database.Exec(`UPDATE parked SET parked_at = 1000; UPDATE queue SET last_expiry_at = 0`)
+		_, err := database.Exec(`UPDATE message SET changed_at = 1000; UPDATE queue SET last_expiry_at = 0`)
 		require.NoError(b, err)
 		run("expiry", "run", "--once")
 		var left int
-		require.NoError(b, database.QueryRow(`SELECT count(*) FROM parked`).Scan(&left))
+		require.NoError(b, database.QueryRow(`SELECT count(*) FROM dead_letter_queue`).Scan(&left))
 		require.Zero(b, left)
+		run("recount", "recount")
+		s.Run(all("restore", "expired")...)
+		run("record-job", all("replay", "dead-letter")...)
 	})
 }

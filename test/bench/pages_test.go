@@ -69,7 +69,7 @@ func BenchmarkPages(b *testing.B) {
 			for name, path := range map[string]string{
 				"overview":       "/dashboard",
 				"list":           "/dashboard/poison",
-				"list-middle":    fmt.Sprintf("/dashboard/dead-letter?after=%d.1.00", middle.UnixMilli()),
+				"list-middle":    fmt.Sprintf("/dashboard/dead-letter?after=%d.1", middle.UnixMilli()),
 				"list-queue":     "/dashboard/poison?queue=OTHER.BOQ",
 				"list-rare":      "/dashboard/poison?reason=rare",
 				"list-type":      "/dashboard/poison?type=Event3&application=application-3",
@@ -91,6 +91,9 @@ func BenchmarkPages(b *testing.B) {
 				"search-order":   fmt.Sprint("/dashboard/search?search=A-", c.rows/3),
 				"search-msgid":   "/dashboard/search?search=" + event(c.rows/3).Descriptor.MsgID.String(),
 				"message":        fmt.Sprint("/dashboard/messages/", c.rows/2),
+				"trace":          fmt.Sprint("/dashboard/trace?value=A-", c.rows/3),
+				"api-trace":      fmt.Sprint("/api/v1/trace?value=A-", c.rows/3),
+				"api-report":     "/api/v1/report",
 				"api-queues":     "/api/v1/queues",
 				"api-list":       "/api/v1/messages?state=poison",
 				"metrics":        "/metrics",

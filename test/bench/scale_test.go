@@ -23,7 +23,7 @@ func BenchmarkWaiting(b *testing.B) {
 	s := newSite(b, storetest.Postgres, rig.Settings{"SleepDurationBetweenRetries": "3600"})
 	database := storetest.SQL(b, s.Settings["DatabaseUrl"])
 	newestVersion := func() (transaction int64) {
-		require.NoError(b, database.QueryRow(`SELECT max(xmin::text::bigint) FROM entry`).Scan(&transaction))
+		require.NoError(b, database.QueryRow(`SELECT max(xmin::text::bigint) FROM message`).Scan(&transaction))
 		return transaction
 	}
 	s.fill(waiting, event)
@@ -33,7 +33,7 @@ func BenchmarkWaiting(b *testing.B) {
 	after := s.MQ.Counts()
 	b.ReportMetric(float64(after.RoundTrips-before.RoundTrips)/waiting, "round-trips/message")
 	require.Zero(b, after.Puts+after.Gets+after.Commits)
-	require.Equal(b, written, newestVersion(), "an entry was written")
+	require.Equal(b, written, newestVersion(), "a record was written")
 }
 
 func BenchmarkDeepQueue(b *testing.B) {
@@ -56,7 +56,7 @@ func BenchmarkLargestMessage(b *testing.B) {
 		s.Stdout = io.Discard
 		s.fill(1, xmlOf(size))
 		s.report("retry", 1, s.retry(1))
-		s.fill(1, xmlOf(size))
+		s.fill(1, xmlOf(size)) // it has come back
 		s.report("park", 1, s.park())
 		s.report("show", 1, s.time(s.Program, "show", "1", "--raw"))
 		s.report("export", 1, s.time(s.Program, "export", "--format", "jsonl", "1"))

@@ -75,7 +75,7 @@ func TestCommitWatchersTellBeforeFromAfter(t *testing.T) {
 	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) {
 		url := engine.URL(t)
 		l, watcher := newLedger(t, url, 0, nil), newCommitWatcher(t, url)
-		l.Run("list")
+		createDatabase(l.Program)
 		var total atomic.Int32
 		watcher.onCommit(func(m moment) bool {
 			if m == after {

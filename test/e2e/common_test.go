@@ -12,6 +12,7 @@ import (
 
 	"boqd/internal/message"
 	"boqd/internal/message/messagetest"
+	"boqd/test/rig"
 )
 
 const (
@@ -19,6 +20,8 @@ const (
 	// Schedules. With the second, a daemon makes only its pass at start.
 	often  = "@every 200ms"
 	rarely = "@every 87600h"
+	// eventsOnly is a key strategy with no fallback, under which a keyless message is a dead letter.
+	eventsOnly = "business-event"
 )
 
 // row is a line of boqd list.
@@ -38,6 +41,9 @@ func sent(name string, m message.Message) message.Message {
 	d.PutApplType, d.PutApplName, d.PutDate, d.PutTime = 28, "checkout", "20270102", "10153012"
 	return m
 }
+
+// createDatabase makes the tables and registers the queue, which commands that only read do not.
+func createDatabase(boqd rig.Program) { boqd.Run("run", "--once") }
 
 func event(order string) message.Message { return sent(order, messagetest.Event(timestamp, order)) }
 

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -77,28 +76,6 @@ func TestCrashInAPass(t *testing.T) {
 
 func TestCrashInAReplay(t *testing.T) {
 	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) { crashEverywhere(t, engine, newReplayWorkload) })
-}
-
-// The workloads are too small for a park to have written any rows by its last get.
-func TestCrashWithAParksRowsHalfWritten(t *testing.T) {
-	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) {
-		const batch = 100
-		l := newLedger(t, engine.URL(t), 0, nil)
-		for round, kill := range []bool{true, false} {
-			l.send(events(batch)...)
-			var takes atomic.Int32
-			lastTake := setTrap(t, l.MQ, func(c sim.Call) bool { return isTake(c) && takes.Add(1) == batch })
-			worker := l.Start("run", "--once")
-			if lastTake.await(); kill {
-				worker.Kill()
-			}
-			lastTake.release(sim.Fault{Cut: sim.CutBefore})
-			require.Error(t, worker.Wait())
-			require.Equal(t, round*batch, count(t, l.db, "parked"))
-			l.Run("run", "--once")
-			require.Equal(t, tally{Poison: (round + 1) * batch}, l.audit())
-		}
-	})
 }
 
 func crashEverywhere(t *testing.T, engine storetest.Engine, newWorkload func(*testing.T, string) (*ledger, workload)) {

@@ -38,6 +38,15 @@ func newPassWorkload(t *testing.T, databaseURL string) (*ledger, workload) {
 	return l, &passWorkload{ledger: l}
 }
 
+// send uses priority 0. With a higher one the twins make a pass look ahead,
+// and the number of those browses depends on how far the other connection has got.
+func (w *passWorkload) send(messages ...message.Message) {
+	for _, m := range messages {
+		m.Descriptor.Priority = 0
+		w.ledger.send(m)
+	}
+}
+
 func (w *passWorkload) arrange() {
 	if len(w.spent) == 0 {
 		for i := range stockSize {
@@ -58,7 +67,7 @@ func (w *passWorkload) arrange() {
 func (w *passWorkload) finish() {
 	// A crash may grant the second twin one more retry.
 	for _, m := range w.receive() {
-		if identity(m) != identity(w.good) {
+		if m.Descriptor.MsgID != w.good.Descriptor.MsgID {
 			w.backOut(m)
 			w.Run("run", "--once")
 		}

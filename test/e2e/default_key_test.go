@@ -15,6 +15,7 @@ import (
 func TestAnyBodyIsRetriedByDefault(t *testing.T) {
 	t.Parallel()
 	l := newLedger(t, storetest.SQLite.URL(t), 2, nil)
+	delete(l.Settings, "MessageKeyStrategy")
 	l.send(sent("JSON", compose.Text(`{"orderId":7}`)), sent("flat", compose.Text("0000007ORDER   20270102")))
 	for range l.retries {
 		l.Run("run", "--once")

@@ -32,7 +32,7 @@ func TestImportThenReplayOfEachSampleDump(t *testing.T) {
 		url := engine.URL(t)
 		r, db := rig.New(t, url, nil), storetest.SQL(t, url)
 		for _, name := range []string{"hex.txt", "hex-with-text-column.txt", "quoted-text.txt"} {
-			r.Run("import", writeFile(t, messagetest.Sample(t, "dumps/"+name)), "--replay")
+			r.Run("import", writeFile(t, messagetest.Sample(t, "dumps/"+name)), "--replay", "--allow-duplicates")
 			imported := stored(t, db, "dead_letter_queue WHERE reason = 'imported'")
 			require.Len(t, imported, len(listed))
 			r.Run("run", "--once")
@@ -92,7 +92,7 @@ func TestKilledImportRunAgainDoublesNothing(t *testing.T) {
 		}
 		url, file := engine.URL(t), writeFile(t, []byte(lines.String()))
 		l, watcher, v := newLedger(t, url, 0, nil), newCommitWatcher(t, url), newVictim()
-		l.Run("list")
+		createDatabase(l.Program)
 		watcher.onCommit(func(m moment) bool {
 			var begun bool
 			if m == before && assert.NoError(t, l.db.QueryRow("SELECT count(*) > 0 FROM parked").Scan(&begun)) && begun {

@@ -32,7 +32,7 @@ type account struct {
 type tally struct{ BOQ, REQ, Consumer, Poison, DeadLetter int }
 
 func newLedger(t *testing.T, databaseURL string, retries int, settings rig.Settings) *ledger {
-	r := rig.New(t, databaseURL, rig.Settings{"RetryCount": fmt.Sprint(retries), "Schedule": rarely})
+	r := rig.New(t, databaseURL, rig.Settings{"RetryCount": fmt.Sprint(retries), "Schedule": rarely, "MessageKeyStrategy": eventsOnly})
 	r.Program = r.With(settings)
 	db := storetest.SQL(t, databaseURL)
 	if !isSQLite(databaseURL) { // an open SQLite connection would spare a restarted boqd its recovery of the log

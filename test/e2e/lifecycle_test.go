@@ -41,7 +41,7 @@ func lifecycle(t *testing.T, b broker, databaseURL string, restarts bool) {
 	boq, req, o := b.define("BOQ"), b.define("REQ"), b.options()
 	boqd := rig.NewProgram(t, rig.Settings{
 		"QueueManagerName": o.QueueManager, "Channel": o.Channel, "ConnectionInfo": o.ConnectionName, "User": o.User, "Password": o.Password,
-		"BackoutQueueName": boq, "DatabaseUrl": databaseURL, "Schedule": often,
+		"BackoutQueueName": boq, "DatabaseUrl": databaseURL, "Schedule": often, "MessageKeyStrategy": eventsOnly,
 	})
 	consumer, db := newConsumer(t, b), storetest.SQL(t, databaseURL)
 
@@ -92,13 +92,16 @@ func lifecycle(t *testing.T, b broker, databaseURL string, restarts bool) {
 	assert.Contains(t, deadLetter.Reason, "timestamp")
 	assert.Contains(t, deadLetter.Reason, "MessageKeyStrategy")
 
+	boqd.Run("run", "--once")
+	assert.Equal(t, "recovered", rig.One[row](boqd, "trace", "recovers").State)
+
 	// A night goes by with the recovered event's entry 23 hours idle, and another with it 25 hours idle.
 	key := hashOf([]byte(timestamp + "|recovers"))
 	for _, night := range []struct {
 		later   time.Duration
 		entries int
 	}{{23 * time.Hour, 1}, {2 * time.Hour, 0}} {
-		execute(t, db, "UPDATE entry SET seen_at = seen_at - $1 WHERE key = $2", night.later.Milliseconds(), key)
+		execute(t, db, "UPDATE message SET changed_at = changed_at - $1 WHERE key = $2", night.later.Milliseconds(), key)
 		execute(t, db, "UPDATE queue SET last_expiry_at = last_expiry_at - $1", (26 * time.Hour).Milliseconds())
 		boqd.Run("run", "--once")
 		assert.Equal(t, night.entries, count(t, db, "entry WHERE key = $1 AND attempts = 3", key))

@@ -154,7 +154,7 @@ func TestPostgresDown(t *testing.T) {
 	atStartAndLater(t, func(t *testing.T, atStart bool) {
 		url := storetest.Postgres.URL(t)
 		l, proxy := newLedger(t, url, 2, nil), newPostgresProxy(t, url)
-		l.Run("list") // creates the tables, which the ledger reads
+		createDatabase(l.Program)
 		l.Program = proxy.watch(l.Program)
 		outage{
 			atStart: atStart, begin: func(*rig.Daemon) { proxy.stop() }, end: func(*rig.Daemon) { proxy.start() },
@@ -184,13 +184,13 @@ func TestPostgresDiskFull(t *testing.T) {
 		tables  []string
 		retries int
 	}{
-		"for every write":         {[]string{"queue", "instance", "entry", "parked", "message_data", "event"}, 2},
+		"for every write":         {[]string{"queue", "instance", "message", "message_data", "event"}, 2},
 		"in the middle of a park": {[]string{"message_data"}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			l := newLedger(t, storetest.Postgres.URL(t), c.retries, nil)
-			l.Run("list")
+			createDatabase(l.Program)
 			execute(t, l.db, `
 				CREATE TABLE full_disk ();
 				CREATE FUNCTION write() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
