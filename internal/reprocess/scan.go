@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"boqd/internal/mq"
 	"boqd/internal/mq/mqi"
 	"boqd/internal/store"
 )
@@ -19,6 +20,9 @@ type scan struct {
 	waiting    int                // records that are stored as waiting
 	ignored    map[mqi.Token]bool // messages that are dealt with already
 	late       int
+	browsing   *task // fills browsed, while the batch before is recognised
+	browsed    []*item
+	atEnd      bool
 }
 
 // scanOptions say what a scan is for.
@@ -46,23 +50,54 @@ func (w *Worker) newScan(o scanOptions) (*scan, error) {
 	if err != nil {
 		return nil, err
 	}
-	at := &position{unmet: o.depth, interrupted: o.queue.Backlog, sends: o.sends, open: o.open}
-	return &scan{
-		reader: reader, position: at, waiting: o.waiting, ignored: o.ignored,
-		recogniser: &recogniser{
-			store: w.Store, queueID: w.QueueID, epoch: o.epoch, now: o.now, position: at, met: idSet{}, pools: map[store.Hash]*pool{},
-		},
-	}, nil
+	s := &scan{reader: reader, waiting: o.waiting, ignored: o.ignored}
+	openBeside := func() (*mq.Browser, error) {
+		if err := s.browsing.wait(); err != nil { // a connection takes one call at a time
+			return nil, err
+		}
+		return o.open()
+	}
+	s.position = &position{unmet: o.depth, interrupted: o.queue.Backlog, sends: o.sends, open: openBeside}
+	s.recogniser = &recogniser{
+		store: w.Store, queueID: w.QueueID, epoch: o.epoch, now: o.now, position: s.position, met: idSet{}, pools: map[store.Hash]*pool{},
+	}
+	return s, nil
 }
 
-func (s *scan) close() { s.reader.close() }
+func (s *scan) close() {
+	_ = s.browsing.wait() // nobody wants that batch any more
+	s.reader.close()
+}
+
+// browse returns the next messages. If more are expected it starts on those, so that MQ never waits for the database.
+func (s *scan) browse(ctx context.Context, limit int) (browsed []*item, atEnd bool, err error) {
+	if s.browsing == nil {
+		s.startBrowsing(ctx, limit, s.position.unmet)
+	}
+	if err := s.browsing.wait(); err != nil {
+		return nil, false, err
+	}
+	browsed, atEnd = s.browsed, s.atEnd
+	s.browsing = nil
+	if expected := s.position.unmet - len(browsed); expected > 0 && !atEnd {
+		s.startBrowsing(ctx, limit, expected)
+	}
+	return browsed, atEnd, nil
+}
+
+func (s *scan) startBrowsing(ctx context.Context, limit, expected int) {
+	if expected > 0 {
+		limit = min(limit, expected)
+	}
+	s.browsing = start(func() (err error) {
+		s.browsed, s.atEnd, err = s.reader.read(ctx, limit)
+		return err
+	})
+}
 
 // next browses up to limit messages and, once earlier batches are recorded, recognises them.
 func (s *scan) next(ctx context.Context, limit int, recorded *task) (batch, error) {
-	if s.position.unmet > 0 {
-		limit = min(limit, s.position.unmet)
-	}
-	browsed, atEnd, err := s.reader.read(ctx, limit)
+	browsed, atEnd, err := s.browse(ctx, limit)
 	if err != nil || ctx.Err() != nil {
 		return batch{}, err
 	}
