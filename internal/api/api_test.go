@@ -57,7 +57,7 @@ func TestEveryOperationAnswersAsDocumented(t *testing.T) {
 
 func useQueues(t *testing.T, s *site) {
 	instance := store.Instance{ID: "one", NextPassAt: time.Now(), Fault: fault.New(fault.Unreachable, "QM1", nil)}
-	require.NoError(t, s.store.Heartbeat(t.Context(), s.queue.QueueID, instance))
+	require.NoError(t, s.store.Heartbeat(t.Context(), map[int64]store.Instance{s.queue.QueueID: instance}))
 	assert.Contains(t, s.call(200, "GET /queues"), `"state":"blocked"`)
 	assert.Contains(t, s.call(200, "GET "+queuePath), `"poison":3`)
 	assert.Contains(t, s.call(200, "GET "+queuePath+"/activity?points=2"), `"parked":3`)

@@ -42,10 +42,10 @@ func (d *Daemon) keepHeartbeat(ctx context.Context) {
 }
 
 func (d *Daemon) heartbeat(ctx context.Context) error {
-	return d.store.Heartbeat(ctx, d.worker.QueueID, store.Instance{
+	return d.store.Heartbeat(ctx, map[int64]store.Instance{d.worker.QueueID: {
 		ID: d.worker.Instance, OpenDashboard: d.Settings.Dashboard.IsOpen(), NextPassAt: d.Settings.Schedule.Next(time.Now()),
 		Fault: cmp.Or(d.health.fault(partCalls), d.health.fault(partConnection), d.health.fault(partDatabase)),
-	})
+	}})
 }
 
 // rehome brings the destinations that previews show up to date. Replays do not wait for it.

@@ -111,7 +111,7 @@ func (d *Daemon) withinGrace(ctx context.Context, work func() error) error {
 		err := work()
 		_ = d.disconnect() // if it cannot back out, exiting does
 		if d.worker.QueueID != 0 {
-			_ = d.store.Leave(context.WithoutCancel(ctx), d.worker.QueueID, d.worker.Instance) // else it lapses by itself
+			_ = d.store.Leave(context.WithoutCancel(ctx), d.worker.Instance, []int64{d.worker.QueueID}) // else it lapses by itself
 		}
 		done <- errors.Join(err, d.store.Close())
 	}()

@@ -17,7 +17,7 @@ func TestOverviewSaysWhatIsWrongAndWhatToDo(t *testing.T) {
 	s := newSite(t)
 	ctx := t.Context()
 	assert.Contains(t, s.read("/dashboard"), "No boqd instance is serving ORDERS.BOQ.")
-	require.NoError(t, s.Heartbeat(ctx, s.queue.QueueID, store.Instance{ID: "one"}))
+	require.NoError(t, s.Heartbeat(ctx, map[int64]store.Instance{s.queue.QueueID: {ID: "one"}}))
 	assert.Contains(t, s.read("/dashboard"), "All is well.")
 
 	s.Now = func() time.Time { return time.Now().AddDate(0, 0, -26) }

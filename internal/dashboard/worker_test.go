@@ -75,7 +75,7 @@ func newServedSite(t *testing.T, configure func(*config.Settings)) *servedSite {
 // advance moves the clock, and keeps the instance alive.
 func (s *servedSite) advance(d time.Duration) {
 	s.millis.Add(d.Milliseconds())
-	require.NoError(s.t, s.Heartbeat(s.t.Context(), s.queue.QueueID, store.Instance{ID: "one"}))
+	require.NoError(s.t, s.Heartbeat(s.t.Context(), map[int64]store.Instance{s.queue.QueueID: {ID: "one"}}))
 }
 
 // pass makes a pass, and then a minute goes by.

@@ -9,6 +9,8 @@ const (
 	DatabaseFull               Kind = "database-full"
 	DatabaseReplaced           Kind = "database-replaced"
 	Internal                   Kind = "internal"
+	SettingsRefused            Kind = "settings-refused"
+	RestartNeeded              Kind = "restart-needed"
 	TrialUnread                Kind = "trial-unread"
 	Unreachable                Kind = "unreachable"
 	CredentialsRefused         Kind = "credentials-refused"
@@ -51,6 +53,14 @@ var Wordings = map[Kind]Wording{
 	Internal: {
 		"boqd met an error that it does not expect.",
 		"Messages stay where they are, and boqd tries again. If it lasts, report it with the log.",
+	},
+	SettingsRefused: {
+		"The changed settings cannot be used, so the earlier ones stay in force.",
+		"Mend the file. boqd reads it again by itself, but would not start with it as it is.",
+	},
+	RestartNeeded: {
+		"A change to {} is not in force yet.",
+		"Restart boqd to apply it. The other changes have been applied.",
 	},
 	TrialUnread: {
 		"The trial messages are still on {}.",

@@ -86,9 +86,15 @@ func digest(mqmd, dataHash []byte) Hash {
 
 // saveData stores the data of parked messages. One that was parked before gets the data that it has now.
 func (tx *txn) saveData(parked []*Change) {
-	size := 0
+	size, largest := 0, 0
 	for _, c := range parked {
 		size += len(c.Message.Data)
+		largest = max(largest, len(c.Message.Data))
+	}
+	// Where the server has lz4, that stores large bodies half again as fast as its default does.
+	const compressedFrom = 1500 // with its descriptor, a row of 2 KB
+	if largest > compressedFrom && tx.session.postgres {
+		tx.exec(`SELECT set_config(name, 'lz4', true) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)`)
 	}
 	if megabytes := size >> 20; megabytes > 10 && tx.session.postgres {
 		// PostgreSQL counts the time that a statement takes to arrive as idle.

@@ -36,6 +36,7 @@ func Invalid(format string, args ...any) error { return &RequestError{format, ar
 // PostgreSQL's error codes.
 const (
 	diskFull               = "53100"
+	tooManyConnections     = "53300"
 	featureNotSupported    = "0A000"
 	notInPrerequisiteState = "55000"
 )

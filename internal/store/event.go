@@ -25,6 +25,7 @@ const (
 	DatabaseRestored EventType = "database.restored"
 	QueueForgotten   EventType = "queue.forgotten"
 	QueueRecounted   EventType = "queue.recounted"
+	SettingsReloaded EventType = "settings.reloaded"
 	QueuePaused      EventType = "queue.paused"
 	QueueResumed     EventType = "queue.resumed"
 	PassRequested    EventType = "pass.requested"
@@ -63,6 +64,7 @@ type EventData struct {
 	Deleted   []Deleted    `json:"deleted,omitempty"`
 	Entries   int          `json:"entries,omitempty"`
 	MessageID int64        `json:"message_id,omitempty"`
+	Settings  []string     `json:"settings,omitempty"` // the names of those that changed
 	Format    string       `json:"format,omitempty"`
 	Fault     *fault.Fault `json:"fault,omitempty"`
 }

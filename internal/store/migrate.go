@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 
 	"boqd/migrations"
 )
@@ -114,12 +113,12 @@ func (s *Store) Migrate(ctx context.Context, logger *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	// SQLite has no lock to hold across migrations, so the loser of a race fails and looks again.
+	// Neither SQLite nor a pooler has a lock to hold across migrations, so the loser of a race fails and looks again.
 	for attempt := 1; ; attempt++ {
 		if _, err = migrator.Up(ctx); err == nil {
 			break
 		}
-		if s.postgres || attempt == 5 {
+		if attempt == 5 {
 			return classify(fmt.Errorf("migrate database: %w", err))
 		}
 		time.Sleep(time.Duration(attempt) * 20 * time.Millisecond)
@@ -141,12 +140,7 @@ func (s *Store) migrator(logger *slog.Logger) (*goose.Provider, error) {
 	dialect := goose.DialectSQLite3
 	options := []goose.ProviderOption{goose.WithTableName(versionTable)}
 	if s.postgres {
-		locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 120))
-		if err != nil {
-			return nil, err
-		}
 		dialect = goose.DialectPostgres
-		options = append(options, goose.WithSessionLocker(locker))
 	}
 	for i, file := range s.migrationFiles() {
 		up := func(ctx context.Context, tx *sql.Tx) error {
@@ -154,7 +148,7 @@ func (s *Store) migrator(logger *slog.Logger) (*goose.Provider, error) {
 		}
 		options = append(options, goose.WithGoMigrations(goose.NewGoMigration(int64(i+1), &goose.GoFunc{RunTx: up}, nil)))
 	}
-	return goose.NewProvider(dialect, s.writers, nil, options...)
+	return goose.NewProvider(dialect, s.engine.pool(), nil, options...)
 }
 
 // runMigration runs a file a step at a time, since a million rows take long enough for someone to wonder.

@@ -3,16 +3,12 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"time"
 )
 
 // session runs statements on a pool or in a transaction.
 type session struct {
-	db interface {
-		ExecContext(context.Context, string, ...any) (sql.Result, error)
-		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
-	}
+	db       querier
 	postgres bool
 }
 
@@ -21,19 +17,21 @@ func (s session) each(ctx context.Context, query statement, dest []any, visit fu
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	text, args := query.render(s.postgres)
-	rows, err := s.db.QueryContext(ctx, text, args...)
-	if err != nil {
-		return classify(err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := rows.Scan(dest...); err != nil {
-			// A value that cannot be read is that row's trouble, unless the query itself has ended.
-			return cmp.Or(classify(rows.Err()), err)
+	var unreadable error
+	err := s.db.query(ctx, text, args, func(found rows) error {
+		for found.Next() {
+			if err := found.Scan(dest...); err != nil {
+				// A value that cannot be read is that row's trouble, unless the query itself has ended.
+				if found.Err() == nil {
+					unreadable = err
+				}
+				return err
+			}
+			visit()
 		}
-		visit()
-	}
-	return classify(rows.Err())
+		return found.Err()
+	})
+	return cmp.Or(unreadable, classify(err))
 }
 
 // get scans the one row of a query, or returns ErrNotFound.
@@ -62,6 +60,7 @@ func itself[Value any](v *Value) []any { return []any{v} }
 // That error, if any, is what the transaction returns, whatever its body does.
 type txn struct {
 	ctx      context.Context
+	db       transaction
 	session  session
 	queueID  int64
 	revision int64 // of the queue, which this transaction has raised
@@ -76,12 +75,7 @@ func (tx *txn) exec(text string, args ...any) int {
 		return 0
 	}
 	text, args = sqlf(text, args...).render(tx.session.postgres)
-	result, err := tx.session.db.ExecContext(tx.ctx, text, args...)
-	if err != nil {
-		tx.fail(classify(err))
-		return 0
-	}
-	changed, err := result.RowsAffected()
+	changed, err := tx.db.exec(tx.ctx, text, args)
 	tx.fail(classify(err))
 	return int(changed)
 }

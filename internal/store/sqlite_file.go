@@ -22,7 +22,8 @@ import (
 // SQLite goes on committing to a file that has been deleted or replaced, and those commits are lost with the process.
 // So each transaction raises a counter in the file's header, and is followed by a look at the files on disk.
 type sqliteFile struct {
-	path string
+	readers *sql.DB
+	path    string
 
 	mu sync.Mutex
 	// anchor stays open, because SQLite deletes its log when the last connection closes.
@@ -37,13 +38,13 @@ type sqliteFile struct {
 }
 
 // watch notes which files are open. It does nothing after its first success.
-func (f *sqliteFile) watch(ctx context.Context, db *sql.DB) error {
+func (f *sqliteFile) watch(ctx context.Context) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.anchor != nil {
 		return f.fault
 	}
-	anchor, err := db.Conn(ctx)
+	anchor, err := f.readers.Conn(ctx)
 	if err != nil {
 		return classify(err)
 	}

@@ -5,10 +5,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"database/sql"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -22,7 +21,8 @@ const callTimeout = 2 * time.Minute
 // Store is a database of any number of queues. It is safe for concurrent use.
 type Store struct {
 	session
-	engine
+	engine engine
+	file   *sqliteFile // nil for PostgreSQL
 	// Now is the clock that dates jobs, events and heartbeats.
 	Now func() time.Time
 	// Unrecorded, if set, gives the overview a queue's fault that the database could not store.
@@ -34,24 +34,22 @@ type Store struct {
 
 // Open prepares to use the database at a postgres:// or sqlite: URL. It does not connect.
 func Open(url string) (*Store, error) {
-	open := openPostgres
 	if path, isSQLite := strings.CutPrefix(url, "sqlite:"); isSQLite {
-		open, url = openSQLite, path
+		e, err := openSQLite(path)
+		if err != nil {
+			return nil, err
+		}
+		return &Store{session: session{db: e}, engine: e, file: e.file, Now: time.Now}, nil
 	}
-	e, err := open(url)
+	e, err := openPostgres(url)
 	if err != nil {
 		return nil, err
 	}
-	return &Store{session: session{db: e.readers, postgres: e.file == nil}, engine: e, Now: time.Now}, nil
+	return &Store{session: session{db: e, postgres: true}, engine: e, Now: time.Now}, nil
 }
 
 // Close closes the database's connections.
-func (s *Store) Close() error {
-	if s.postgres {
-		return errors.Join(s.readers.Close(), s.writers.Close())
-	}
-	return s.file.close(s.readers, s.writers)
-}
+func (s *Store) Close() error { return s.engine.close() }
 
 // Ping reports whether the database answers, has boqd's tables, and is still the one on disk.
 func (s *Store) Ping(ctx context.Context) error {
@@ -106,7 +104,7 @@ func (s *Store) transact(ctx context.Context, body func(*txn) error) error {
 	if s.postgres {
 		return s.commit(ctx, body)
 	}
-	if err := s.file.watch(ctx, s.readers); err != nil {
+	if err := s.file.watch(ctx); err != nil {
 		return err
 	}
 	// The first look keeps a replaced file from being written to, and the second covers the commit itself.
@@ -128,24 +126,16 @@ func (s *Store) transact(ctx context.Context, body func(*txn) error) error {
 }
 
 func (s *Store) commit(ctx context.Context, body func(*txn) error) error {
-	begun, err := s.writers.BeginTx(ctx, &sql.TxOptions{})
-	if err != nil {
-		return classify(fmt.Errorf("begin transaction: %w", err))
-	}
-	defer func() { _ = begun.Rollback() }()
-
-	tx := &txn{ctx: ctx, session: session{db: begun, postgres: s.postgres}, now: s.Now()}
-	err = body(tx)
-	if tx.err != nil {
-		return markRefusal(tx.err)
-	}
-	if err != nil {
-		return err
-	}
-	if err := begun.Commit(); err != nil {
-		return classify(fmt.Errorf("commit transaction: %w", err))
-	}
-	return nil
+	var failure error // of the body, whose errors are classed already
+	err := s.engine.transact(ctx, func(db transaction) error {
+		tx := &txn{ctx: ctx, db: db, session: session{db: db, postgres: s.postgres}, now: s.Now()}
+		failure = body(tx)
+		if tx.err != nil {
+			failure = markRefusal(tx.err)
+		}
+		return failure
+	})
+	return cmp.Or(failure, classify(err))
 }
 
 func randomBytes(n int) []byte {

@@ -180,10 +180,10 @@ func TestAQueuesStateFollowsItsInstances(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		id, down := f.queue.QueueID, fault.New(fault.Unreachable, "QM1", nil)
 		assert.Equal(t, store.NoInstance, f.status().State)
-		require.NoError(t, f.Heartbeat(ctx, id, store.Instance{ID: "a", Fault: down}))
-		require.NoError(t, f.Heartbeat(ctx, id, store.Instance{ID: "a", Fault: down}))
+		require.NoError(t, f.Heartbeat(ctx, map[int64]store.Instance{id: {ID: "a", Fault: down}}))
+		require.NoError(t, f.Heartbeat(ctx, map[int64]store.Instance{id: {ID: "a", Fault: down}}))
 		assert.Equal(t, store.Blocked, f.status().State)
-		require.NoError(t, f.Heartbeat(ctx, id, store.Instance{ID: "b"}))
+		require.NoError(t, f.Heartbeat(ctx, map[int64]store.Instance{id: {ID: "b"}}))
 		assert.Equal(t, store.Idle, f.status().State, "one connection is enough")
 		_, err := f.Acquire(ctx, id, "b")
 		require.NoError(t, err)

@@ -17,9 +17,14 @@ func (s *Store) Within(ctx context.Context, isVisible func(Queue) bool) (*Store,
 	if len(ids) == len(queues) { // no query need pay for a condition
 		return s, nil
 	}
+	return s.Only(ids), nil
+}
+
+// Only is Within for queues whose ids are known.
+func (s *Store) Only(queueIDs []int64) *Store {
 	view := *s
-	view.visibleQueues = ids
-	return &view, nil
+	view.visibleQueues = append([]int64{}, queueIDs...)
+	return &view
 }
 
 // visible is the condition that a column holds the id of a queue in this view.

@@ -12,8 +12,18 @@ ALTER TABLE queue ADD COLUMN homes_version text NOT NULL DEFAULT ''; -- of the r
 ALTER TABLE queue ADD COLUMN backlog text NOT NULL DEFAULT '{}'; -- what an interrupted pass did not reach
 ALTER TABLE queue ADD COLUMN readers text NOT NULL DEFAULT 'null'; -- since when each destination has had a reader
 ALTER TABLE queue ADD COLUMN forgotten boolean NOT NULL DEFAULT false;
-ALTER TABLE instance ADD COLUMN open_dashboard boolean NOT NULL DEFAULT false;
-DELETE FROM instance;
+DROP TABLE instance;
+-- An instance has a row for each queue that it serves.
+CREATE TABLE instance (
+    queue_id       bigint NOT NULL,
+    id             text NOT NULL,
+    heard_at       bigint NOT NULL,
+    next_pass_at   bigint NOT NULL,
+    fault          text NOT NULL,
+    notices        text NOT NULL,
+    open_dashboard boolean NOT NULL,
+    PRIMARY KEY (queue_id, id)
+);
 
 -- Step: copy the parked messages
 CREATE TABLE message (
