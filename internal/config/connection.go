@@ -106,7 +106,7 @@ func isPort(text string) bool {
 	return err == nil && port > 0
 }
 
-func (s *Settings) validateQueues() error {
+func (s *Settings) validateQueueNames() error {
 	if err := objectName("BackoutQueueName", s.BackoutQueueName, maxObjectName); err != nil {
 		return err
 	}

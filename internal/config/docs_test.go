@@ -18,6 +18,8 @@ const examplePath = "../../config.example.yaml"
 // leaves returns every setting that takes a value or a list of values.
 func leaves(at place) []place {
 	switch {
+	case at.isQueue():
+		return nil // An item repeats the top level's settings.
 	case at.isList() && at.element(0).isGroup():
 		return leaves(at.element(0))
 	case at.isGroup():

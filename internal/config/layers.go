@@ -86,6 +86,8 @@ func (l *layer) apply(at place, node *yaml.Node) error {
 	switch {
 	case text == "" && (at.isGroup() || at.isList()):
 		return nil
+	case at.isQueue():
+		return l.errorAt(node, "%s takes settings, not a single value; write BackoutQueueName: %.48s", at.name, text)
 	case at.isGroup():
 		return l.errorAt(node, "%s takes settings such as %s, not a single value", describe(at), at.members()[0].name)
 	case at.isList():
@@ -142,6 +144,9 @@ func (l *layer) applyMapping(at place, mapping *yaml.Node) error {
 func (l *layer) applyList(at place, items []*yaml.Node) error {
 	l.clear(at)
 	for index, item := range items {
+		if at.element(index).isQueue() {
+			l.clear(at.element(index)) // An item with nothing in it is refused, not skipped.
+		}
 		if err := l.apply(at.element(index), item); err != nil {
 			return err
 		}
@@ -153,8 +158,12 @@ func (l *layer) set(next value) error {
 	earlier, given := l.given[next.at.key]
 	if next.text == "" {
 		// An empty value restores the default, but leaves a secret's other form alone.
-		if lower, ok := l.values.Get(next.at.key).(value); ok && !given && lower.at == next.at {
+		lower, isSet := l.values.Get(next.at.key).(value)
+		if isSet && !given && lower.at == next.at {
 			l.clear(next.at)
+		}
+		if !isSet && next.at.inQueue() && !next.at.inFile {
+			l.clear(next.at) // The mark keeps the item from inheriting the setting.
 		}
 		return nil
 	}
@@ -169,13 +178,18 @@ func (l *layer) set(next value) error {
 func (l *layer) clear(at place) { l.values.Set(at.key, map[string]any{}) }
 
 // decode parses the values that won into settings, leaving the rest of it as it is.
+// It adds the secrets' files that it reads to those of settings.
 func decode(values *viper.Viper, settings *Settings) error {
+	var files []string
 	err := values.Unmarshal(settings, viper.DecodeHook(func(_, target reflect.Type, data any) (any, error) {
 		switch data := data.(type) {
 		case value:
 			parsed, err := data.parse()
 			if err != nil {
 				return nil, valueError{value: data, cause: err}
+			}
+			if data.at.inFile {
+				files = append(files, strings.TrimSpace(data.text))
 			}
 			return parsed, nil
 		case map[string]any:
@@ -185,6 +199,7 @@ func decode(values *viper.Viper, settings *Settings) error {
 		}
 		return data, nil
 	}))
+	settings.files = append(settings.files, files...)
 	if first, ok := errors.AsType[valueError](err); ok {
 		return first
 	}

@@ -40,13 +40,23 @@ func Load(source Source) (Settings, error) {
 		return Settings{}, fmt.Errorf("no settings found: give --config a file with an %s section, or set %[1]s__QueueManagerName and the other required variables", Section)
 	}
 	settings := defaults(source.Environ)
+	settings.files = files
+	items := takeQueues(values)
 	if err := decode(values, &settings); err != nil {
+		return Settings{}, err
+	}
+	if err := settings.addQueues(items); err != nil {
 		return Settings{}, err
 	}
 	if err := settings.Validate(); err != nil {
 		return Settings{}, err
 	}
 	return settings, nil
+}
+
+// Files returns the files that Load read, each once and as it was named: the settings, their overlay and the secrets.
+func (s Settings) Files() []string {
+	return slices.Compact(slices.Sorted(slices.Values(s.files)))
 }
 
 func (s Source) files() ([]string, error) {

@@ -39,10 +39,12 @@ func source(t *testing.T, lines string, variables ...string) Source {
 	return Source{File: write(t, "boqd.yaml", minimal+"  "+strings.ReplaceAll(lines, "\n", "\n  ")), Environ: environ}
 }
 
+// load forgets where the settings came from, so that those of two files can be compared.
 func load(t *testing.T, from Source) Settings {
 	t.Helper()
 	settings, err := Load(from)
 	require.NoError(t, err)
+	settings.files = nil
 	return settings
 }
 

@@ -29,6 +29,12 @@ func (p place) isGroup() bool {
 
 func (p place) isList() bool { return p.kind.Kind() == reflect.Slice }
 
+// isQueue reports whether this is an item of Queues.
+func (p place) isQueue() bool { return p.kind == root.kind && p != root }
+
+// inQueue reports whether this lies under an item of Queues.
+func (p place) inQueue() bool { return strings.HasPrefix(p.key, queuesSetting+".") }
+
 func (p place) element(index int) place {
 	return place{name: fmt.Sprintf("%s[%d]", p.name, index), key: fmt.Sprintf("%s.%d", p.key, index), kind: p.kind.Elem()}
 }
@@ -45,7 +51,7 @@ func (p place) members() []place {
 	var members []place
 	for field := range p.kind.Fields() {
 		name, ok := settingName(field)
-		if !ok {
+		if !ok || (p.isQueue() && isProcessWide(name)) {
 			continue
 		}
 		member := place{name: join(p.name, name), key: join(p.key, name), kind: field.Type}
@@ -92,6 +98,9 @@ func (p place) child(name string) (place, error) {
 		return place{}, fmt.Errorf("%s takes a single value, with nothing under it", p.name)
 	}
 	wanted := join(p.name, name)
+	if p.isQueue() && isProcessWide(name) {
+		return place{}, fmt.Errorf("%s: this setting is for the whole process, not for one queue; move it to the top level", wanted)
+	}
 	var known []string
 	for _, member := range p.members() {
 		if strings.EqualFold(member.name, wanted) {

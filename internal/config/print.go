@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 )
@@ -16,13 +17,54 @@ type Entry struct {
 }
 
 // Entries lists every setting in the order of the reference, secrets masked.
+// An item of Queues shows only what differs from the top level.
 func (s Settings) Entries() []Entry {
-	return flatten("", display(reflect.ValueOf(s), ""))
+	return flatten("", s.shown())
 }
 
 // MarshalJSON writes one object by setting name, secrets masked.
 func (s Settings) MarshalJSON() ([]byte, error) {
-	return json.Marshal(display(reflect.ValueOf(s), ""))
+	return json.Marshal(s.shown())
+}
+
+func (s Settings) shown() group {
+	members := displayGroup(reflect.ValueOf(s), func(name string) bool { return name != queuesSetting })
+	if len(s.Queues) == 0 {
+		return members
+	}
+	var items []any
+	for _, queue := range s.EachQueue() {
+		changed := Changed(s, queue)
+		items = append(items, displayChanged(reflect.ValueOf(queue), changed))
+	}
+	return append(members, member{queuesSetting, items})
+}
+
+// displayChanged shows the named settings, and of a group only its named members.
+func displayChanged(queue reflect.Value, changed []string) group {
+	var members group
+	for field, value := range queue.Fields() {
+		name, _ := settingName(field)
+		if slices.Contains(changed, name) {
+			members = append(members, member{name, display(value, field.Tag.Get("mask"))})
+		} else if (place{kind: field.Type}).isGroup() {
+			inner := displayGroup(value, func(inner string) bool { return slices.Contains(changed, join(name, inner)) })
+			if len(inner) > 0 {
+				members = append(members, member{name, inner})
+			}
+		}
+	}
+	return members
+}
+
+func displayGroup(settings reflect.Value, wanted func(name string) bool) group {
+	var members group
+	for field, value := range settings.Fields() {
+		if name, ok := settingName(field); ok && wanted(name) {
+			members = append(members, member{name, display(value, field.Tag.Get("mask"))})
+		}
+	}
+	return members
 }
 
 // group is a JSON object that keeps its order.
@@ -72,13 +114,7 @@ func display(setting reflect.Value, mask string) any {
 	}
 	switch setting.Kind() {
 	case reflect.Struct:
-		var members group
-		for field, value := range setting.Fields() {
-			if name, ok := settingName(field); ok {
-				members = append(members, member{name, display(value, field.Tag.Get("mask"))})
-			}
-		}
-		return members
+		return displayGroup(setting, func(string) bool { return true })
 	case reflect.Slice:
 		items := make([]any, setting.Len())
 		for i := range items {

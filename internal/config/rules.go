@@ -20,27 +20,31 @@ func (s *Settings) validateKeyStrategy() error {
 	return err
 }
 
-func (s *Settings) validateRules() error {
+func (s *Settings) validateRules(compiled conditions) error {
 	names := uniqueNames{}
 	return each("Rules", s.Rules, func(setting string, rule *Rule) error {
 		if err := names.add(setting+".Name", rule.Name); err != nil {
 			return err
 		}
-		if err := cmp.Or(rule.compile(), s.validateAction(rule)); err != nil {
+		if err := cmp.Or(rule.compile(compiled), s.validateAction(rule)); err != nil {
 			return fmt.Errorf("%s %q: %w", setting, rule.Name, err)
 		}
 		return nil
 	})
 }
 
-func (r *Rule) compile() (err error) {
-	r.Condition = nil
-	if r.When == "" {
+// conditions holds compiled conditions by their text, so that queues which share a rule compile it once.
+type conditions map[string]*expression.Program
+
+func (r *Rule) compile(compiled conditions) (err error) {
+	r.Condition = compiled[r.When]
+	if r.When == "" || r.Condition != nil {
 		return nil
 	}
 	if r.Condition, err = expression.CompileCondition(r.When); err != nil {
 		return fmt.Errorf("in When: %w", err)
 	}
+	compiled[r.When] = r.Condition
 	return nil
 }
 

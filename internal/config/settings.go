@@ -48,7 +48,12 @@ type Settings struct {
 	Webhooks             []Webhook
 	Dashboard            Dashboard
 
+	// Queues holds complete settings, not overrides: Load has laid each item over the top level.
+	// Read it through EachQueue.
+	Queues []Settings
+
 	requireDurableStorage bool
+	files                 []string
 }
 
 // The values of Rule.Action.

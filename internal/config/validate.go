@@ -21,15 +21,29 @@ const (
 // Validate returns the first mistake in the settings. It also completes them: names from a fixed
 // set are put in lower case, rules are compiled, and TLS gets its default cipher.
 func (s *Settings) Validate() error {
+	if len(s.Queues) > 0 {
+		return cmp.Or(s.validateProcess(), s.validateEstate())
+	}
+	return cmp.Or(s.validateQueue(conditions{}), s.validateProcess())
+}
+
+// validateQueue checks the settings of one queue and its connection.
+func (s *Settings) validateQueue(compiled conditions) error {
 	return cmp.Or(
 		s.validateConnection(),
-		s.validateQueues(),
+		s.validateQueueNames(),
 		s.validateCredentials(),
 		s.validateTLS(),
 		s.validateNumbers(),
-		s.validateDatabase(),
 		s.validateKeyStrategy(),
-		s.validateRules(),
+		s.validateRules(compiled),
+	)
+}
+
+// validateProcess checks the settings that all queues share.
+func (s *Settings) validateProcess() error {
+	return cmp.Or(
+		s.validateDatabase(),
 		s.validateWebhooks(),
 		s.Dashboard.validate(),
 	)
