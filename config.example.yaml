@@ -70,10 +70,14 @@ IbmMQReprocessing:
   #     Queue: DEV.ORDERS.SLOW
   #     KeepDeadLetterHeader: false
 
+  ## Try these with: boqd check --notify
   # Webhooks:
+  #   - Format: slack # or teams
+  #     Url: https://hooks.slack.com/services/YOUR/OWN/PATH # a secret: prefer UrlFile
+  #     Queues: [DEV.ORDERS.BOQ]
   #   - Url: https://hooks.example.com/boqd
   #     SecretFile: /run/secrets/webhook-secret
-  #     Events: [messages.parked, queue.blocked, queue.recovered]
+  #     Events: [messages.parked, queue.blocked, queue.recovered, job.paused, database.restored]
 
   ## Any address but loopback needs a login: see docs/access.md.
   # Dashboard:

@@ -11,10 +11,12 @@ import (
 	"boqd/internal/check"
 	"boqd/internal/daemon"
 	"boqd/internal/mq/ibm"
+	"boqd/internal/store"
 )
 
 func (a *app) checkCommand() *cobra.Command {
-	return &cobra.Command{
+	var notify bool
+	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Test the database, the connection, the queues and every authority that boqd uses",
 		Long: "Test the database, the connection, the queues and every authority that boqd uses, and say how to mend what is wrong.\n" +
@@ -26,6 +28,10 @@ func (a *app) checkCommand() *cobra.Command {
 				return err
 			}
 			findings := check.Run(cmd.Context(), settings, daemon.Endpoint(settings, ibm.Connect))
+			if notify {
+				queues := []store.QueueRef{{QueueManager: settings.QueueManagerName, Queue: settings.BackoutQueueName}}
+				findings = append(findings, check.Notify(cmd.Context(), settings.Webhooks, settings.Dashboard.PublicURL, queues)...)
+			}
 			for _, f := range findings {
 				if err := a.printFinding(f); err != nil {
 					return err
@@ -37,6 +43,8 @@ func (a *app) checkCommand() *cobra.Command {
 			return nil
 		},
 	}
+	cmd.Flags().BoolVar(&notify, "notify", false, "also send a test to each webhook, and fail if one does not accept it")
+	return cmd
 }
 
 func (a *app) printFinding(f check.Finding) error {

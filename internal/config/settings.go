@@ -95,22 +95,6 @@ type TLS struct {
 	PeerName              string
 }
 
-// The values of Webhook.Events.
-const (
-	EventMessagesParked = "messages.parked"
-	EventJobFinished    = "job.finished"
-	EventQueueBlocked   = "queue.blocked"
-	EventQueueRecovered = "queue.recovered"
-	EventRowsExpiring   = "rows.expiring"
-)
-
-// Webhook is an address that is told of events.
-type Webhook struct {
-	URL    Secret `mask:"path"`
-	Secret Secret
-	Events []string // empty means all
-}
-
 // Defaults returns the settings that apply where nothing is configured, given this process's environment.
 func Defaults() Settings {
 	return defaults(os.Environ())

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"math"
@@ -44,7 +43,7 @@ func (s *Settings) validateQueue(compiled conditions) error {
 func (s *Settings) validateProcess() error {
 	return cmp.Or(
 		s.validateDatabase(),
-		s.validateWebhooks(),
+		each("Webhooks", s.Webhooks, validateWebhook),
 		s.Dashboard.validate(),
 	)
 }
@@ -77,22 +76,6 @@ func validateRetention(name string, days *int) error {
 func validateDelays(delays []time.Duration) error {
 	return each("RetryDelays", delays, func(name string, delay *time.Duration) error {
 		return inRange(name, *delay, 0, maxDuration)
-	})
-}
-
-func (s *Settings) validateWebhooks() error {
-	return each("Webhooks", s.Webhooks, func(name string, hook *Webhook) error {
-		hook.URL = Secret(strings.TrimSpace(hook.URL.Reveal()))
-		if _, err := webURL(name+".Url", hook.URL.Reveal()); err != nil {
-			return err
-		}
-		encoded, prefixed := strings.CutPrefix(hook.Secret.Reveal(), "whsec_")
-		if key, err := base64.StdEncoding.DecodeString(encoded); !prefixed || err != nil || len(key) < 24 {
-			return fmt.Errorf("%s.Secret must be whsec_ and then 24 or more bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)", name)
-		}
-		return each(name+".Events", hook.Events, func(name string, event *string) error {
-			return oneOf(name, event, EventMessagesParked, EventJobFinished, EventQueueBlocked, EventQueueRecovered, EventRowsExpiring)
-		})
 	})
 }
 

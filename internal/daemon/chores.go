@@ -19,7 +19,12 @@ func (d *Daemon) startChores(ctx context.Context, running *sync.WaitGroup) {
 	d.startReporting(ctx, running)
 	running.Go(func() { d.rehome(ctx) })
 	running.Go(func() { d.expireOnSchedule(ctx) })
-	running.Go(func() { webhook.Run(ctx, d.store, d.worker.QueueID, d.Settings.Webhooks, d.dashboardURL(), d.Logger) })
+	running.Go(func() { d.webhookSender(d.worker.QueueID).Run(ctx) })
+}
+
+func (d *Daemon) webhookSender(queueID int64) *webhook.Sender {
+	settings := webhook.Settings{Webhooks: d.Settings.Webhooks, PublicURL: d.Settings.Dashboard.PublicURL, QueueIDs: []int64{queueID}}
+	return webhook.NewSender(d.store, func() webhook.Settings { return settings }, d.Logger)
 }
 
 // startReporting keeps this instance's heartbeat and the jobs' progress up to date.

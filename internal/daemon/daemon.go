@@ -23,7 +23,6 @@ import (
 	"boqd/internal/service"
 	"boqd/internal/store"
 	"boqd/internal/wait"
-	"boqd/internal/webhook"
 )
 
 // shutdownGrace keeps an exit within ten seconds. Exiting without MQDISC backs out the batch in hand.
@@ -138,7 +137,7 @@ func (d *Daemon) prepareDatabase(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("register queue: %w", err)
 	}
-	if err := webhook.Subscribe(ctx, d.store, q.QueueID, d.Settings.Webhooks); err != nil {
+	if err := d.webhookSender(q.QueueID).Subscribe(ctx); err != nil {
 		return err
 	}
 	d.worker.QueueID = q.QueueID

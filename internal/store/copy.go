@@ -34,9 +34,12 @@ func (tx *txn) checkForCopy(identity string) {
 	if stored == "" { // the queue is new, or from format 1
 		return
 	}
-	tx.addEvent(DatabaseRestored, Actor{}, 0, EventData{})
-	for _, id := range tx.ids(sqlf(`SELECT id FROM job WHERE queue_id = ? AND state IN ('running', 'paused') AND kind <> 'import'`, tx.queueID)) {
-		tx.moveJob(tx.job(id), JobIsPaused, StatusRestored)
+	jobIDs := tx.ids(sqlf(`SELECT id FROM job WHERE queue_id = ? AND state IN ('running', 'paused') AND kind <> 'import'`, tx.queueID))
+	tx.addEvent(DatabaseRestored, Actor{}, 0, EventData{Jobs: len(jobIDs)})
+	for _, id := range jobIDs {
+		job := tx.job(id)
+		tx.addEvent(JobPaused, Actor{}, id, EventData{Kind: job.Kind, Status: StatusRestored})
+		tx.moveJob(job, JobIsPaused, StatusRestored)
 	}
 	var batches []ReplayBatch
 	var next ReplayBatch

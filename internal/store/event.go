@@ -12,17 +12,18 @@ import (
 // EventType says what happened.
 type EventType string
 
-// The types of event. The first five can be sent to webhooks.
+// The types of event. The first group can be sent to webhooks.
 const (
-	MessagesParked EventType = "messages.parked"
-	JobFinished    EventType = "job.finished"
-	QueueBlocked   EventType = "queue.blocked"
-	QueueRecovered EventType = "queue.recovered"
-	RowsExpiring   EventType = "rows.expiring"
-
+	MessagesParked   EventType = "messages.parked"
+	JobFinished      EventType = "job.finished"
+	QueueBlocked     EventType = "queue.blocked"
+	QueueRecovered   EventType = "queue.recovered"
+	RowsExpiring     EventType = "rows.expiring"
 	RowsExpired      EventType = "rows.expired"
-	MessagesDeleted  EventType = "messages.deleted"
+	JobPaused        EventType = "job.paused"
 	DatabaseRestored EventType = "database.restored"
+
+	MessagesDeleted  EventType = "messages.deleted"
 	QueueForgotten   EventType = "queue.forgotten"
 	QueueRecounted   EventType = "queue.recounted"
 	SettingsReloaded EventType = "settings.reloaded"
@@ -30,7 +31,6 @@ const (
 	QueueResumed     EventType = "queue.resumed"
 	PassRequested    EventType = "pass.requested"
 	JobCreated       EventType = "job.created"
-	JobPaused        EventType = "job.paused"
 	JobResumed       EventType = "job.resumed"
 	JobCancelled     EventType = "job.cancelled"
 	JobResolved      EventType = "job.resolved"
@@ -55,12 +55,15 @@ func (a Actor) printable() Actor {
 type EventData struct {
 	Kind      JobKind      `json:"kind,omitempty"`
 	State     JobState     `json:"state,omitempty"`
+	Status    JobStatus    `json:"status,omitempty"` // why boqd itself paused a job
 	Outcome   MemberState  `json:"outcome,omitempty"`
 	Messages  int          `json:"messages,omitempty"`
 	Succeeded int          `json:"succeeded,omitempty"`
 	Failed    int          `json:"failed,omitempty"`
 	Cancelled int          `json:"cancelled,omitempty"`
 	Expired   int          `json:"expired,omitempty"`
+	Unhandled int          `json:"unhandled,omitempty"` // of the messages that retention deleted
+	Jobs      int          `json:"jobs,omitempty"`      // that a restore left paused
 	Deleted   []Deleted    `json:"deleted,omitempty"`
 	Entries   int          `json:"entries,omitempty"`
 	MessageID int64        `json:"message_id,omitempty"`

@@ -31,9 +31,10 @@ func days(n int) time.Duration { return time.Duration(min(n, 100_000)) * day }
 
 // Expiry counts what a run of Expire did.
 type Expiry struct {
-	Entries int // records that were deleted, of messages that were never parked
-	Expired int // unhandled messages that became expired
-	Deleted int // parked messages that were deleted
+	Entries   int // records that were deleted, of messages that were never parked
+	Expired   int // unhandled messages that became expired
+	Deleted   int // parked messages that were deleted
+	Unhandled int // those of Deleted that nobody had handled
 }
 
 // Expire applies a queue's retention in bounded chunks, records the counts, and warns of unhandled messages that are next.
@@ -62,7 +63,7 @@ func (s *Store) Expire(ctx context.Context, queueID int64) (Expiry, error) {
 			tx.addEvent(RowsExpiring, Actor{}, 0, EventData{Messages: status.Expiring})
 		}
 		if done != (Expiry{}) {
-			tx.addEvent(RowsExpired, Actor{}, 0, EventData{Messages: done.Deleted, Expired: done.Expired, Entries: done.Entries})
+			tx.addEvent(RowsExpired, Actor{}, 0, EventData{Messages: done.Deleted, Unhandled: done.Unhandled, Expired: done.Expired, Entries: done.Entries})
 		}
 		old := tx.now.Add(-historyKept)
 		tx.exec(`DELETE FROM activity WHERE queue_id = ? AND minute < ?`, queueID, old)
@@ -105,6 +106,9 @@ func (s *Store) expireParked(ctx context.Context, q Queue, parkedAs State, done 
 		return err
 	}
 	return s.changeEach(ctx, inQueue(q.QueueID, deletable, old), func(tx *txn, chosen statement) {
+		var unhandled int
+		tx.get(sqlf(`SELECT count(*) FROM message WHERE id IN (?) AND state IN (?, 'expired')`, chosen, parkedAs), &unhandled)
+		done.Unhandled += unhandled
 		done.Deleted += tx.deleteParked(chosen)
 	})
 }

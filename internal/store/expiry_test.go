@@ -38,12 +38,12 @@ func TestAWrittenRetentionDeletesAllThatHasNoClaimOnIt(t *testing.T) {
 		assert.Zero(t, f.expireAfter(7))
 		assert.Equal(t, 2099, f.status().Expiring)
 
-		assert.Equal(t, store.Expiry{Deleted: 2098}, f.expireAfter(2))
+		assert.Equal(t, store.Expiry{Deleted: 2098, Unhandled: 2097}, f.expireAfter(2))
 		assert.Equal(t, []int64{held, inJob, dead[0], dead[1], unconfirmed}, f.ids(store.Filter{State: store.AnyParked}))
 
 		f.keepFor(store.Profile{PoisonDays: 30, DeletesPoison: true, DeadLetterDays: 10, DeletesDeadLetters: true})
 		f.act(store.Release, held)
-		assert.Equal(t, store.Expiry{Deleted: 3}, f.expireAfter(0))
+		assert.Equal(t, store.Expiry{Deleted: 3, Unhandled: 2}, f.expireAfter(0))
 	})
 }
 

@@ -50,7 +50,7 @@ func (l *Lease) EndTrial(ctx context.Context, jobID int64, problem JobStatus) er
 			tx.moveJob(job, Running, "")
 			return nil
 		}
-		tx.addEvent(JobPaused, Actor{}, jobID, EventData{Kind: Replay})
+		tx.addEvent(JobPaused, Actor{}, jobID, EventData{Kind: Replay, Status: problem})
 		tx.moveJob(job, JobIsPaused, problem)
 		return nil
 	})

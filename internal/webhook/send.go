@@ -3,31 +3,43 @@ package webhook
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"boqd/internal/config"
+	"boqd/internal/store"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )
 
-// send posts one payload. Its error never quotes the URL.
-func send(ctx context.Context, hook config.Webhook, p payload) error {
-	body, err := json.Marshal(p)
-	if err != nil {
-		return err
-	}
-	signer, err := standardwebhooks.NewWebhook(hook.Secret.Reveal())
-	if err != nil {
-		return err
-	}
-	now := time.Now()
-	signature, err := signer.Sign(p.id, now, body)
-	if err != nil {
+const (
+	requestTimeout = 15 * time.Second
+
+	testEvent store.EventType = "webhook.test"
+)
+
+// refusal is an answer other than 2xx.
+type refusal struct {
+	status     int
+	retryAfter time.Duration
+}
+
+func (r *refusal) Error() string { return fmt.Sprintf("it answered with status %d", r.status) }
+
+// SendTest posts a test about a queue, whatever the hook's Events and Queues. Its error never quotes the URL.
+func SendTest(ctx context.Context, hook config.Webhook, about store.QueueRef, publicURL string) error {
+	test := store.Event{QueueRef: about, At: time.Now(), Type: testEvent}
+	return send(ctx, hook, []store.Alert{{Event: test}}, dashboardURL(publicURL))
+}
+
+// send posts alerts in one request. Its error never quotes the URL.
+func send(ctx context.Context, hook config.Webhook, alerts []store.Alert, dashboardURL string) error {
+	body, err := formatOf(hook).body(alerts, dashboardURL)
+	if err != nil || body == nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
@@ -38,21 +50,50 @@ func send(ctx context.Context, hook config.Webhook, p payload) error {
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "boqd")
-	request.Header.Set(standardwebhooks.HeaderWebhookID, p.id)
-	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	if hook.Secret != "" {
+		if err := sign(request.Header, hook.Secret, alerts[0], body); err != nil {
+			return err
+		}
+	}
 	if user := request.URL.User; user != nil {
 		password, _ := user.Password()
 		request.SetBasicAuth(user.Username(), password)
 	}
-	// Not an http.Client, which follows redirects and puts the URL in its errors.
-	response, err := http.DefaultTransport.RoundTrip(request)
+	return post(request)
+}
+
+func sign(header http.Header, secret config.Secret, a store.Alert, body []byte) error {
+	signer, err := standardwebhooks.NewWebhook(secret.Reveal())
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close()
-	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("it answered with status %d", response.StatusCode)
+	// The same in every attempt, and from every instance. With the time, events of two databases differ too.
+	id := fmt.Sprintf("evt_%d_%d", a.At.UnixMilli(), a.ID)
+	now := time.Now()
+	signature, err := signer.Sign(id, now, body)
+	if err != nil {
+		return err
 	}
+	header.Set(standardwebhooks.HeaderWebhookID, id)
+	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	header.Set(standardwebhooks.HeaderWebhookSignature, signature)
 	return nil
+}
+
+func post(request *http.Request) error {
+	// Not an http.Client, which follows redirects and puts the URL in its errors.
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		// The error quotes a malformed answer, which may be an echo of the request.
+		if strings.Contains(err.Error(), "malformed") {
+			return errors.New("its answer is not HTTP")
+		}
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 == 2 {
+		return nil
+	}
+	seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32) // 0 if there is none
+	return &refusal{status: response.StatusCode, retryAfter: time.Duration(seconds) * time.Second}
 }

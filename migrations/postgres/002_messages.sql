@@ -258,3 +258,7 @@ CREATE VIEW entry AS
 SELECT id, key_hash, queue_id, key, order_number, type, application, msg_id, correl_id, size, sha256, attempts,
        first_seen_at, retry_times, retried_at, changed_at AS seen_at, state = 'waiting' AS waiting, reason, rule, state
 FROM message WHERE state IN ('waiting', 'retried', 'recovered', 'gone');
+
+-- Step: let webhooks summarise
+ALTER TABLE webhook_cursor ADD COLUMN pending text NOT NULL DEFAULT 'null'; -- the alert that is being sent
+ALTER TABLE webhook_cursor ADD COLUMN streak text NOT NULL DEFAULT 'null'; -- parking that has not stopped yet

@@ -255,3 +255,7 @@ FROM parked p JOIN queue q ON q.id = p.queue_id JOIN message_data d ON d.message
 
 CREATE VIEW poison_message AS SELECT * FROM parked_message WHERE state = 'poison';
 CREATE VIEW dead_letter_queue AS SELECT * FROM parked_message WHERE state = 'dead-letter';
+
+-- Step: let webhooks summarise
+ALTER TABLE webhook_cursor ADD COLUMN pending text NOT NULL DEFAULT 'null'; -- the alert that is being sent
+ALTER TABLE webhook_cursor ADD COLUMN streak text NOT NULL DEFAULT 'null'; -- parking that has not stopped yet
