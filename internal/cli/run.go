@@ -4,12 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"boqd/internal/config"
 	"boqd/internal/daemon"
 	"boqd/internal/mq/ibm"
+	"boqd/internal/store"
 )
 
 var errNoMQ = errors.New(`this build has no IBM MQ support. To make one that has, on Linux x86-64 with gcc:
@@ -25,16 +29,25 @@ func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "run",
 		Short:   "Run the daemon",
+		Long:    "Run the daemon, for every configured queue. It reloads its settings when their files change, and on SIGHUP.",
 		Example: "  boqd run --config appsettings.json --env Production",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			d, err := a.daemon()
+			settings, err := a.mqSettings()
+			if err != nil {
+				return err
+			}
+			d, err := a.daemon(settings)
 			if err != nil {
 				return err
 			}
 			if once {
 				return a.runOnce(cmd, d)
 			}
+			hangUps := make(chan os.Signal, 1)
+			signal.Notify(hangUps, syscall.SIGHUP)
+			defer signal.Stop(hangUps)
+			d.Load, d.Reload = a.mqSettings, hangUps
 			listener, err := listen(d.Settings.Dashboard)
 			if err != nil {
 				return err
@@ -47,12 +60,20 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func (a *app) runOnce(cmd *cobra.Command, d *daemon.Daemon) error {
-	r, err := d.Once(cmd.Context())
-	if r.At.IsZero() {
-		return err
+	passes, err := d.Once(cmd.Context())
+	for _, p := range passes {
+		err = errors.Join(err, a.print(p, "%s%d retried, %d poison, %d dead letters, %d discarded, %d waiting",
+			queuePrefix(d.Settings, p.QueueRef), p.Retried, p.Poison, p.DeadLetter, p.Discarded, p.Waiting))
 	}
-	return errors.Join(err, a.print(r.PassSummary, "%d retried, %d poison, %d dead letters, %d discarded, %d waiting",
-		r.Retried, r.Poison, r.DeadLetter, r.Discarded, r.Waiting))
+	return err
+}
+
+// queuePrefix starts a line about one queue of a list.
+func queuePrefix(settings config.Settings, q store.QueueRef) string {
+	if len(settings.Queues) == 0 {
+		return ""
+	}
+	return q.FullName() + ": "
 }
 
 // mqSettings are the settings of a command that talks to MQ. All that is wrong is said at once.
@@ -67,11 +88,7 @@ func (a *app) mqSettings() (config.Settings, error) {
 	return settings, err
 }
 
-func (a *app) daemon() (*daemon.Daemon, error) {
-	settings, err := a.mqSettings()
-	if err != nil {
-		return nil, err
-	}
+func (a *app) daemon(settings config.Settings) (*daemon.Daemon, error) {
 	return daemon.New(daemon.Options{Settings: settings, Connect: ibm.Connect, Keys: a.keys, Logger: a.logger()})
 }
 

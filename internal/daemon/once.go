@@ -3,68 +3,105 @@ package daemon
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"boqd/internal/fault"
+	"boqd/internal/mq"
 	"boqd/internal/reprocess"
+	"boqd/internal/store"
 	"boqd/internal/wait"
 )
 
-// Once makes one pass and runs the queue's pending jobs. It fails if any of that was blocked.
+// Pass is what one queue's pass did.
+type Pass struct {
+	store.QueueRef
+	store.PassSummary
+}
+
+// Once makes one pass over each queue and runs its pending jobs. It fails if any of that was blocked.
 // Where a sibling is at work, it waits for its turn.
-func (d *Daemon) Once(ctx context.Context) (result reprocess.Result, err error) {
-	results := make(chan reprocess.Result, 1)
-	err = d.withinGrace(ctx, func() error {
-		if err := d.prepareDatabase(ctx); err != nil {
+func (d *Daemon) Once(ctx context.Context) ([]Pass, error) {
+	e := d.estate.Load()
+	made := make([]atomic.Pointer[Pass], len(e.queues))
+	err := d.withinGrace(ctx, func() error {
+		if err := d.prepare(ctx, e); err != nil {
 			return err
 		}
-		if err := d.connect(); err != nil {
-			return err
-		}
-		var chores sync.WaitGroup
+		var chores, queues sync.WaitGroup
 		choresCtx, stopChores := context.WithCancel(ctx)
 		defer chores.Wait()
 		defer stopChores()
 		d.startReporting(choresCtx, &chores)
 
-		var result reprocess.Result
-		err := d.inTurn(ctx, func() (err error) {
-			result, err = d.pass(ctx, time.Now(), nil)
-			return err
-		})
-		results <- result
-		if err == nil {
-			err = errors.Join(d.store.Rehome(ctx, d.worker.QueueID), d.finishJobs(ctx), d.store.Coordinate(ctx), d.expireIfDue(ctx))
+		failures := make([]error, len(e.queues))
+		for i, q := range e.queues {
+			q.follow(q)
+			queues.Go(func() { failures[i] = e.blame(q, q.once(ctx, &made[i])) })
 		}
-		if err == nil && result.Blocked != nil {
-			return result.Blocked
+		queues.Wait()
+		if ctx.Err() != nil {
+			return errors.Join(failures...)
 		}
+		return errors.Join(errors.Join(failures...), d.store.Coordinate(ctx), d.expireWhereDue(ctx))
+	})
+	var passes []Pass
+	for i := range made {
+		if pass := made[i].Load(); pass != nil {
+			passes = append(passes, *pass)
+		}
+	}
+	return passes, err
+}
+
+// blame names the queue in an error, where there are several.
+func (e *estate) blame(q assignment, err error) error {
+	if err == nil || len(e.queues) == 1 {
+		return err
+	}
+	return fmt.Errorf("%s: %w", q.ref().FullName(), err)
+}
+
+// once stores its pass in made as soon as that has ended, since a shutdown may not wait for the jobs.
+func (q *queue) once(ctx context.Context, made *atomic.Pointer[Pass]) error {
+	defer func() { _ = q.closeLostSession() }() // if it cannot back out, exiting does
+	var result reprocess.Result
+	err := q.afterSiblings(ctx, func(session *mq.Session) (err error) {
+		result, err = q.pass(ctx, session, time.Now(), nil)
 		return err
 	})
-	select {
-	case result = <-results:
-	default:
+	if !result.At.IsZero() {
+		made.Store(&Pass{q.ref(), result.PassSummary})
 	}
-	return result, err
+	if err == nil {
+		err = errors.Join(q.daemon.store.Rehome(ctx, q.id.Load()), q.finishJobs(ctx))
+	}
+	if err == nil && result.Blocked != nil {
+		return result.Blocked
+	}
+	return err
 }
 
-// inTurn repeats work for as long as a sibling holds the queue's lock.
-func (d *Daemon) inTurn(ctx context.Context, work func() error) error {
-	for t := (&turn{}); ; wait.For(ctx, reprocess.PollInterval/5) {
-		err := work()
-		if f := fault.Of(err); f == nil || f.Kind != fault.InUse || ctx.Err() != nil || !d.leaveToSibling(ctx, t) {
+// afterSiblings repeats work for as long as a sibling holds the queue's lock.
+func (q *queue) afterSiblings(ctx context.Context, work func(*mq.Session) error) error {
+	for l := (&loop{}); ; wait.For(ctx, reprocess.PollInterval/5) {
+		err := q.inTurn(ctx, func() error { return q.withSession(ctx, work) })
+		if !fault.Is(err, fault.InUse) || ctx.Err() != nil || !q.leaveToSibling(ctx, l) {
 			return err
 		}
 	}
 }
 
-func (d *Daemon) finishJobs(ctx context.Context) error {
+func (q *queue) finishJobs(ctx context.Context) error {
+	own := q.daemon.store.Only([]int64{q.id.Load()})
+	runJobs := func(session *mq.Session) error { return q.worker.RunJobs(ctx, session, time.Now().Add(time.Hour)) }
 	for ctx.Err() == nil {
-		if err := d.store.Coordinate(ctx); err != nil {
+		if err := own.Coordinate(ctx); err != nil {
 			return err
 		}
-		agenda, err := d.worker.Agenda(ctx)
+		agenda, err := q.worker.Agenda(ctx)
 		if err != nil || agenda.JobDueAt.IsZero() {
 			return err
 		}
@@ -72,7 +109,7 @@ func (d *Daemon) finishJobs(ctx context.Context) error {
 			return agenda.JobsBlocked
 		}
 		wait.For(ctx, time.Until(agenda.JobDueAt))
-		if err := d.inTurn(ctx, func() error { return d.worker.RunJobs(ctx, d.session, time.Now().Add(time.Hour)) }); err != nil {
+		if err := q.afterSiblings(ctx, runJobs); err != nil {
 			return err
 		}
 	}

@@ -5,37 +5,55 @@ import (
 	"errors"
 	"time"
 
+	"boqd/internal/mq"
 	"boqd/internal/reprocess"
 	"boqd/internal/store"
 )
 
-// Plan reports what the next scheduled pass would do, and when that is. It changes nothing, not even the schema.
-func (d *Daemon) Plan(ctx context.Context) (plan reprocess.Plan, tick time.Time, err error) {
-	defer d.store.Close()
-	defer func() { _ = d.disconnect() }()
-	q, err := d.storedQueue(ctx)
-	if err != nil {
-		return plan, tick, err
-	}
-	if err := d.connect(); err != nil {
-		return plan, tick, err
-	}
-	d.worker.QueueID, tick = q.QueueID, d.Settings.Schedule.Next(time.Now())
-	plan, err = d.worker.Plan(ctx, d.session, q, tick)
-	return plan, tick, err
+// Plan is what a queue's next scheduled pass would do.
+type Plan struct {
+	store.QueueRef
+	Tick time.Time
+	reprocess.Plan
 }
 
-// storedQueue is the zero Queue where the database does not know it yet.
-func (d *Daemon) storedQueue(ctx context.Context) (store.Queue, error) {
+// Plan changes nothing, not even the schema. A queue that cannot be browsed is in the error, and the others still get their plans.
+func (d *Daemon) Plan(ctx context.Context) (plans []Plan, failures error) {
+	defer d.store.Close()
+	defer d.connections.close()
+	stored, err := d.storedQueues(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e := d.estate.Load()
+	for _, q := range e.queues {
+		known := stored[q.settings.FullQueueName()] // the zero Queue where the database does not know it yet
+		q.id.Store(known.QueueID)
+		q.follow(q)
+		plan := Plan{QueueRef: q.ref(), Tick: q.settings.Schedule.Next(time.Now())}
+		err := q.withSession(ctx, func(session *mq.Session) (err error) {
+			plan.Plan, err = q.worker.Plan(ctx, session, known, plan.Tick)
+			return err
+		})
+		if err == nil {
+			plans = append(plans, plan)
+		}
+		failures = errors.Join(failures, e.blame(q, err))
+	}
+	return plans, failures
+}
+
+func (d *Daemon) storedQueues(ctx context.Context) (map[string]store.Queue, error) {
 	switch schema, err := d.store.Schema(ctx); {
 	case err != nil || schema == store.NoSchema:
-		return store.Queue{}, err
+		return nil, err
 	case schema == store.OlderSchema:
-		return store.Queue{}, errors.New("the database has the format of an older boqd, and plan changes nothing: run boqd status first, which migrates it")
+		return nil, errors.New("the database has the format of an older boqd, and plan changes nothing: run boqd status first, which migrates it")
 	}
-	q, err := d.store.FindQueue(ctx, d.Settings.FullQueueName())
-	if errors.Is(err, store.ErrNotFound) {
-		return store.Queue{}, nil
+	queues, err := d.store.Queues(ctx)
+	byName := map[string]store.Queue{}
+	for _, q := range queues {
+		byName[q.FullName()] = q
 	}
-	return q, err
+	return byName, err
 }

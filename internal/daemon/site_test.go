@@ -2,12 +2,14 @@ package daemon_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -37,16 +39,20 @@ type site struct {
 	qm       *sim.QueueManager
 	settings config.Settings
 	started  time.Time
+	file     string // if set, the daemon reads its settings there
+	hangUps  chan os.Signal
 
-	mu       sync.Mutex
-	log      bytes.Buffer
-	connects []time.Duration
+	mu             sync.Mutex
+	log            bytes.Buffer
+	connects       []time.Duration
+	others         map[string]*sim.QueueManager
+	open, mostOpen int
 }
 
 func atSite(t *testing.T, test func(*testing.T, *site)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		s := &site{t: t, qm: sim.New("QM1"), settings: config.Defaults(), started: time.Now()}
+		s := &site{t: t, qm: sim.New("QM1"), settings: config.Defaults(), started: time.Now(), hangUps: make(chan os.Signal)}
 		s.settings.QueueManagerName, s.settings.Channel, s.settings.ConnectionInfo, s.settings.BackoutQueueName = "QM1", "APP", "127.0.0.1(1414)", boq
 		s.settings.DatabaseURL = config.Secret(storetest.SQLite.URL(t))
 		s.qm.Define(req, sim.QueueSpec{})
@@ -68,15 +74,48 @@ func (s *site) logged(text string) int {
 }
 
 func (s *site) daemon() *daemon.Daemon {
-	require.NoError(s.t, s.settings.Validate())
-	d, err := daemon.New(daemon.Options{Settings: s.settings, Logger: slog.New(slog.NewTextHandler(s, nil)), Connect: func(o mqi.ConnectOptions) (mqi.Conn, error) {
-		s.mu.Lock()
-		s.connects = append(s.connects, time.Since(s.started))
-		s.mu.Unlock()
-		return s.qm.Connect(o)
-	}})
+	options := daemon.Options{Logger: slog.New(slog.NewTextHandler(s, nil)), Connect: s.connect, Reload: s.hangUps}
+	err := s.settings.Validate()
+	options.Settings = s.settings
+	if s.file != "" {
+		options.Load = func() (config.Settings, error) { return config.Load(config.Source{File: s.file}) }
+		options.Settings, err = options.Load()
+	}
+	require.NoError(s.t, err)
+	d, err := daemon.New(options)
 	require.NoError(s.t, err)
 	return d
+}
+
+// connect reaches the queue manager of the name that is asked for, and counts the connections that are open.
+func (s *site) connect(o mqi.ConnectOptions) (mqi.Conn, error) {
+	s.mu.Lock()
+	s.connects = append(s.connects, time.Since(s.started))
+	qm := cmp.Or(s.others[o.QueueManager], s.qm)
+	s.mu.Unlock()
+	conn, err := qm.Connect(o)
+	if err != nil {
+		return nil, err
+	}
+	s.countOpen(1)
+	return countedConn{conn, s}, nil
+}
+
+func (s *site) countOpen(change int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.open += change
+	s.mostOpen = max(s.mostOpen, s.open)
+}
+
+type countedConn struct {
+	mqi.Conn
+	site *site
+}
+
+func (c countedConn) Disconnect() error {
+	defer c.site.countOpen(-1)
+	return c.Conn.Disconnect()
 }
 
 // start returns a function that stops the daemon; the end of the test does too.
@@ -140,12 +179,21 @@ func (l *pipeListener) Accept() (net.Conn, error) {
 }
 
 func (l *pipeListener) get(t *testing.T, path string) (status int, body string) {
+	return l.getWithToken(t, path, "")
+}
+
+func (l *pipeListener) getWithToken(t *testing.T, path, token string) (status int, body string) {
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) {
 		ours, theirs := net.Pipe()
 		l.conns <- theirs
 		return ours, nil
 	}}}
-	response, err := client.Get("http://" + l.Addr().String() + path)
+	request, err := http.NewRequest(http.MethodGet, "http://"+l.Addr().String()+path, nil)
+	require.NoError(t, err)
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := client.Do(request)
 	require.NoError(t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)

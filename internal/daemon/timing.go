@@ -28,6 +28,15 @@ type ticker struct {
 	owed, next time.Time // owed is zero when none is
 }
 
+// follow changes the schedule. A tick of the old one that has come is still owed.
+func (t *ticker) follow(schedule config.Schedule, now time.Time) {
+	if !t.next.IsZero() {
+		t.advance(now)
+	}
+	t.schedule = schedule
+	t.next = schedule.Next(now)
+}
+
 func (t *ticker) advance(now time.Time) {
 	for !t.next.After(now) {
 		t.owed, t.next = t.next, t.schedule.Next(t.next)

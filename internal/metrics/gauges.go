@@ -2,7 +2,6 @@ package metrics
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"boqd/internal/store"
@@ -28,13 +27,13 @@ var (
 )
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc(name, help, labels, nil)
+	return prometheus.NewDesc(name, help, labelNames(labels...), nil)
 }
 
 // gauges come from the store, so every instance of a queue reports the same.
 type gauges struct {
-	store *store.Store
-	queue store.QueueRef
+	store  *store.Store
+	queues func() []store.QueueRef
 }
 
 func (gauges) Describe(out chan<- *prometheus.Desc) {
@@ -44,13 +43,25 @@ func (gauges) Describe(out chan<- *prometheus.Desc) {
 }
 
 func (g gauges) Collect(out chan<- prometheus.Metric) {
-	set := func(d *prometheus.Desc, value float64, labels ...string) {
-		out <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, value, labels...)
+	queues := g.queues()
+	statuses, liveJobs, err := g.read(queues)
+	for _, q := range queues {
+		out <- prometheus.MustNewConstMetric(databaseUp, prometheus.GaugeValue, oneIf(err == nil), labelsOf(q)...)
 	}
-	q, liveJobs, err := g.read()
-	set(databaseUp, oneIf(err == nil || errors.Is(err, store.ErrNotFound)))
-	if err != nil {
-		return
+	for _, q := range statuses {
+		g.collectQueue(out, q, liveJobs)
+	}
+}
+
+// jobGroup is the jobs of one queue in one state.
+type jobGroup struct {
+	queueID int64
+	state   store.JobState
+}
+
+func (g gauges) collectQueue(out chan<- prometheus.Metric, q store.QueueStatus, liveJobs map[jobGroup]int) {
+	set := func(d *prometheus.Desc, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, value, labelsOf(q.QueueRef, labels...)...)
 	}
 	set(depth, float64(q.LastPass.Depth))
 	set(oldestWaiting, oneIf(!q.LastPass.OldestWaiting.IsZero())*max(0, g.store.Now().Sub(q.LastPass.OldestWaiting).Seconds()))
@@ -63,26 +74,31 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	set(paused, oneIf(q.Paused))
 	set(guardHolding, oneIf(q.Guard.State == store.GuardHolding))
 	for _, state := range []store.JobState{store.Preparing, store.Running, store.JobIsPaused, store.Stopping, store.JobInDoubt} {
-		set(jobs, float64(liveJobs[state]), string(state))
+		set(jobs, float64(liveJobs[jobGroup{q.QueueID, state}]), string(state))
 	}
 }
 
-func (g gauges) read() (status store.QueueStatus, liveJobs map[store.JobState]int, err error) {
+func (g gauges) read(queues []store.QueueRef) ([]store.QueueStatus, map[jobGroup]int, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
-	queue, err := g.store.FindQueue(ctx, g.queue.FullName())
+	var ids []int64
+	for _, q := range queues {
+		ids = append(ids, q.QueueID)
+	}
+	own := g.store.Only(ids)
+	live, err := own.LiveJobs(ctx)
 	if err != nil {
-		return status, nil, err
+		return nil, nil, err
 	}
-	if status, err = g.store.Status(ctx, queue.QueueID); err != nil {
-		return status, nil, err
+	liveJobs := map[jobGroup]int{}
+	for _, job := range live {
+		liveJobs[jobGroup{job.QueueID, job.State}]++
 	}
-	all, err := g.store.LiveJobsOf(ctx, queue.QueueID)
-	liveJobs = map[store.JobState]int{}
-	for _, job := range all {
-		liveJobs[job.State]++
+	statuses, err := own.Overview(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
-	return status, liveJobs, err
+	return statuses, liveJobs, nil
 }
 
 func oneIf(condition bool) float64 {

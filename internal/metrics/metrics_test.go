@@ -29,7 +29,8 @@ func scrape(t *testing.T, m *metrics.Metrics) (samples []string) {
 	short := strings.NewReplacer("{"+labels+"}", "", labels+",", "", ","+labels, "", "\n", "")
 	for line := range strings.Lines(response.Body.String()) {
 		if strings.HasPrefix(line, "boqd_") {
-			require.Contains(t, line, labels)
+			isOfInstance := strings.HasPrefix(line, "boqd_settings_refused ") || strings.HasPrefix(line, "boqd_restart_needed ")
+			require.True(t, isOfInstance || strings.Contains(line, labels), line)
 			samples = append(samples, short.Replace(line))
 		}
 	}
@@ -40,9 +41,11 @@ func TestAScrapeShowsItsOwnQueue(t *testing.T) {
 	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) {
 		s, ctx, now := engine.Open(t), t.Context(), time.Unix(1_800_000_000, 0)
 		s.Now = func() time.Time { return now }
-		m := metrics.New(s, "QM1", "A.BOQ")
+		served := store.QueueRef{QueueManager: "QM1", Queue: "A.BOQ"}
+		m := metrics.New(s, func() []store.QueueRef { return []store.QueueRef{served} })
 		assert.Contains(t, scrape(t, m), "boqd_database_up 1", "before the queue is registered")
 		own, other := storetest.Queue(t, s, "A.BOQ"), storetest.Queue(t, s, "B.BOQ")
+		served = own.QueueRef
 		assert.Subset(t, scrape(t, m), []string{
 			`boqd_messages_total{outcome="replayed"} 0`, "boqd_oldest_waiting_seconds 0", "boqd_last_good_pass_timestamp_seconds 0",
 			"boqd_blocked 0", "boqd_paused 0", "boqd_guard_holding 0",
@@ -64,8 +67,8 @@ func TestAScrapeShowsItsOwnQueue(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, s.SetFault(ctx, own.QueueID, fault.New(fault.InUse, "A.BOQ", nil)))
 		require.NoError(t, s.SetPaused(ctx, "A.BOQ", true, store.Actor{}))
-		m.ObservePass(pass)
-		m.ObserveReplay(5)
+		m.ObservePass(served, pass)
+		m.ObserveReplay(served, 5)
 
 		assert.Subset(t, scrape(t, m), []string{
 			`boqd_messages_total{outcome="retried"} 4`, `boqd_messages_total{outcome="poison"} 2`, `boqd_messages_total{outcome="dead_letter"} 1`,

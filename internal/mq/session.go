@@ -67,6 +67,15 @@ func (e Endpoint) dial(watchdog *Watchdog) (c *conn, managerID string, err error
 	return c, attributes.Texts[mqi.QueueManagerIdentifier], nil
 }
 
+// Watch hands the session's calls to another watchdog, which may be nil.
+func (s *Session) Watch(watchdog *Watchdog) {
+	s.working.watchdog = watchdog
+	s.browsing.watchdog = watchdog
+}
+
+// IsAtRest reports whether no unit of work is open, so that the session can serve another queue.
+func (s *Session) IsAtRest() bool { return !s.working.inUnit && !s.browsing.inUnit }
+
 // Close backs out and disconnects. If it fails, a unit of work may still be open, and
 // disconnecting would commit it: call Close again later, or exit, which backs it out.
 func (s *Session) Close() error {

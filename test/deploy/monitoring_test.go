@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"boqd/internal/metrics"
+	"boqd/internal/store"
 	"boqd/internal/store/storetest"
 
 	"github.com/stretchr/testify/assert"
@@ -50,9 +51,9 @@ func alerts(t *testing.T) (rules []rule) {
 
 func scrape(t *testing.T) string {
 	db := storetest.SQLite.Open(t)
-	storetest.Queue(t, db, "A.BOQ")
+	q := storetest.Queue(t, db, "A.BOQ")
 	response := httptest.NewRecorder()
-	metrics.New(db, "QM1", "A.BOQ").Handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	metrics.New(db, func() []store.QueueRef { return []store.QueueRef{q.QueueRef} }).Handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	return response.Body.String()
 }
 

@@ -19,26 +19,10 @@ func Endpoint(s config.Settings, connect mqi.Connect) mq.Endpoint {
 	}
 }
 
-// connect keeps the session that it has.
-func (d *Daemon) connect() (err error) {
-	if d.session != nil {
-		return nil
-	}
-	if err := d.disconnect(); err != nil {
-		return err
-	}
-	d.session, err = Endpoint(d.Settings, d.Connect).Dial(&d.watchdog)
-	return err
+// login is all that queues must have in common to share a session.
+type login struct {
+	options   mqi.ConnectOptions
+	tokenFile string
 }
 
-func (d *Daemon) disconnect() (err error) {
-	if d.session != nil {
-		d.session, d.closing = nil, d.session
-	}
-	if d.closing != nil {
-		if err = d.closing.Close(); err == nil {
-			d.closing = nil
-		}
-	}
-	return err
-}
+func loginOf(s config.Settings) login { return login{Endpoint(s, nil).Options, s.TokenFile} }
