@@ -33,6 +33,16 @@ IbmMQReprocessing:
 
   ## The rest are examples.
 
+  ## Several queues: list them in place of BackoutQueueName and QueueName above. The other settings are their defaults.
+  # Queues:
+  #   - BackoutQueueName: DEV.ORDERS.BOQ
+  #     QueueName: DEV.ORDERS.REQ
+  #   - BackoutQueueName: BILLING.BOQ
+  #     QueueManagerName: QM2
+  #     ConnectionInfo: mq2.example.com(1414)
+  #     RetryCount: 10
+  #     Rules: []
+
   ## Parked messages exist only here. The default is an SQLite file in your state directory.
   # DatabaseUrl: postgres://boqd@db.example.com/boqd?sslmode=verify-full
 

@@ -9,7 +9,6 @@ import (
 	"boqd/internal/config"
 	"boqd/internal/fault"
 	"boqd/internal/mq"
-	"boqd/internal/store"
 )
 
 // Level is how much a finding matters.
@@ -29,62 +28,64 @@ type Finding struct {
 	Text    string `json:"text"`
 	Mend    string `json:"mend,omitempty"`
 	MQSC    string `json:"mqsc,omitempty"`
+	Queue   string `json:"queue,omitempty"` // QUEUE@QMGR, if several are checked and it is about one
 }
 
-type checker struct {
-	settings      config.Settings
-	session       *mq.Session
-	siblingAtWork bool
+// EndpointOf says how to reach a queue.
+type EndpointOf func(config.Settings) mq.Endpoint
+
+// run gathers the findings about the database, each connection and each queue.
+type run struct {
+	endpointOf    EndpointOf
+	severalQueues bool
+	siblingAtWork map[string]bool  // by QUEUE@QMGR
+	refusedBy     map[login]string // the queue manager that refused it
 	findings      []Finding
+	tally         tally
 }
 
-// Run makes every check that it can. It puts and takes no message, and changes nothing in the database.
-func Run(ctx context.Context, settings config.Settings, endpoint mq.Endpoint) []Finding {
-	c := &checker{settings: settings}
-	if err := c.database(ctx); err != nil {
-		c.fault(Error, "database", err)
+// Run makes every check that it can of one or more queues. With several, a summary follows their findings.
+// It puts and takes no message, and changes nothing in the database.
+func Run(ctx context.Context, queues []config.Settings, endpointOf EndpointOf) []Finding {
+	r := &run{endpointOf: endpointOf, severalQueues: len(queues) > 1, siblingAtWork: map[string]bool{}, refusedBy: map[login]string{}}
+	if err := r.database(ctx, queues); err != nil {
+		r.findings = append(r.findings, findingOf(Error, "database", err))
 	}
-	var err error
-	if c.session, err = endpoint.Dial(nil); err != nil {
-		c.fault(Error, "connection", err)
-		return c.findings
+	for _, c := range byConnection(queues, endpointOf) {
+		if ctx.Err() != nil {
+			r.leaveUnchecked(Finding{Level: Error, Subject: "connection", Text: "The check was stopped."}, c.queues)
+			continue
+		}
+		r.connection(c)
 	}
-	defer c.session.Close()
-	c.ok("connection", "Queue manager %s accepts both of boqd's connections.", settings.QueueManagerName)
+	if r.severalQueues {
+		r.findings = append(r.findings, r.tally.summary())
+	}
+	return r.findings
+}
+
+// queue checks one queue, and reports whether the connection was lost meanwhile.
+func (r *run) queue(session *mq.Session, settings config.Settings) (lost bool) {
+	name := settings.FullQueueName()
+	c := &checker{settings: settings, session: session, siblingAtWork: r.siblingAtWork[name]}
 	c.queues()
-	return c.findings
+	for _, f := range c.findings {
+		if r.severalQueues {
+			f.Queue = name
+		}
+		r.findings = append(r.findings, f)
+	}
+	r.tally.add(name, c.findings)
+	return c.connectionLost
 }
 
-func (c *checker) database(ctx context.Context) error {
-	db, err := store.Open(c.settings.DatabaseURL.Reveal())
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	schema, err := db.Schema(ctx)
-	if err != nil {
-		return err
-	}
-	if err := db.CheckWritable(ctx); err != nil {
-		return err
-	}
-	switch schema {
-	case store.NoSchema:
-		c.ok("database", "It can be written, and has no tables yet: boqd run creates them.")
-		return nil
-	case store.OlderSchema:
-		c.ok("database", "It can be written, and has the format of an older boqd: boqd run migrates it, which shuts older instances out.")
-		return nil
-	}
-	c.ok("database", "It can be written, and its tables are up to date.")
-	q, err := db.FindQueue(ctx, c.settings.FullQueueName())
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	}
-	if err == nil {
-		c.siblingAtWork, err = db.SiblingAtWork(ctx, q.QueueID, "")
-	}
-	return err
+// checker checks one queue and its destinations.
+type checker struct {
+	settings       config.Settings
+	session        *mq.Session
+	siblingAtWork  bool
+	connectionLost bool
+	findings       []Finding
 }
 
 func (c *checker) ok(subject, format string, args ...any) {
@@ -94,14 +95,21 @@ func (c *checker) ok(subject, format string, args ...any) {
 func (c *checker) add(f Finding) { c.findings = append(c.findings, f) }
 
 func (c *checker) fault(level Level, subject string, err error) {
+	c.connectionLost = c.connectionLost || mq.ConnectionLost(err)
+	c.add(findingOf(level, subject, err))
+}
+
+func findingOf(level Level, subject string, err error) Finding {
 	finding := Finding{Level: level, Subject: subject, Text: err.Error()}
 	if f, ok := errors.AsType[*fault.Fault](err); ok {
-		if finding.Text, finding.Mend = f.Cause, f.Advice; f.Detail != "" {
+		finding.Text = f.Cause
+		finding.Mend = f.Advice
+		if f.Detail != "" {
 			finding.Text += " (" + f.Detail + ")"
 		}
 		if f.Kind == fault.QueueMissing {
 			finding.MQSC = fmt.Sprintf("DEFINE QLOCAL('%s')", f.Object)
 		}
 	}
-	c.add(finding)
+	return finding
 }

@@ -10,6 +10,7 @@ import (
 	"boqd/internal/config"
 	"boqd/internal/daemon"
 	"boqd/internal/message/compose"
+	"boqd/internal/mq"
 	"boqd/internal/mq/mqi"
 	"boqd/internal/mq/sim"
 	"boqd/internal/store/storetest"
@@ -57,7 +58,7 @@ func TestEachFindingSaysHowToMendIt(t *testing.T) {
 		spoil(qm, &settings)
 
 		report := ""
-		for _, f := range check.Run(t.Context(), settings, daemon.Endpoint(settings, qm.Connect)) {
+		for _, f := range check.Run(t.Context(), settings.EachQueue(), through(qm.Connect)) {
 			if f.Level != check.OK {
 				assert.NotEmpty(t, f.Mend)
 				report += fmt.Sprintln(f.Level, f.Subject, f.Text, f.Mend, f.MQSC)
@@ -66,4 +67,8 @@ func TestEachFindingSaysHowToMendIt(t *testing.T) {
 		assert.Regexp(t, want, report)
 		assert.Zero(t, qm.Counts().Gets+qm.Counts().Puts)
 	}
+}
+
+func through(connect mqi.Connect) check.EndpointOf {
+	return func(queue config.Settings) mq.Endpoint { return daemon.Endpoint(queue, connect) }
 }

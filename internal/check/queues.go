@@ -39,7 +39,6 @@ type localQueue struct {
 }
 
 func (c *checker) queues() {
-	c.authorities("queue manager", mqi.Object{}, managerAuthority)
 	backout := c.backoutQueue()
 	requestQueue := c.requestQueue(backout)
 	for _, other := range c.settings.Routes().Named() {
@@ -79,8 +78,9 @@ func (c *checker) authorities(subject string, object mqi.Object, wanted ...autho
 		case mqi.ReasonOf(err) == mqi.NotAuthorized:
 			usable = usable && a.level != Error
 			c.add(Finding{
-				a.level, subject, fmt.Sprintf("Without %s authority on %s, %s.", a.name, cmp.Or(object.Queue, c.settings.QueueManagerName), a.without),
-				"Grant it to boqd's user.", c.grant(object, a.name),
+				Level: a.level, Subject: subject,
+				Text: fmt.Sprintf("Without %s authority on %s, %s.", a.name, cmp.Or(object.Queue, c.settings.QueueManagerName), a.without),
+				Mend: "Grant it to boqd's user.", MQSC: c.grant(object, a.name),
 			})
 		case a.level == Error:
 			c.fault(Error, subject, err)
@@ -132,7 +132,7 @@ func (c *checker) backoutQueue() localQueue {
 	}
 	q := c.read(object)
 	if q.Numbers[mqi.InhibitGet] != 0 {
-		c.add(Finding{Error, subject, q.name + " is get-inhibited.", "Enable gets.", q.alter("GET(ENABLED)")})
+		c.add(Finding{Level: Error, Subject: subject, Text: q.name + " is get-inhibited.", Mend: "Enable gets.", MQSC: q.alter("GET(ENABLED)")})
 		return localQueue{}
 	}
 	return q
@@ -156,12 +156,13 @@ func (c *checker) destination(subject, name string, backout localQueue) localQue
 		return localQueue{}
 	case length < needed:
 		c.add(Finding{
-			Warning, subject, fmt.Sprintf("%s takes messages of %d bytes, but the backout queue takes %d; longer ones become dead letters.", q.name, length, needed),
-			"Raise its limit.", q.alter("MAXMSGL(%d)", needed),
+			Level: Warning, Subject: subject,
+			Text: fmt.Sprintf("%s takes messages of %d bytes, but the backout queue takes %d; longer ones become dead letters.", q.name, length, needed),
+			Mend: "Raise its limit.", MQSC: q.alter("MAXMSGL(%d)", needed),
 		})
 	}
 	if q.Numbers[mqi.InhibitPut] != 0 {
-		c.add(Finding{Error, subject, q.name + " is put-inhibited.", "Enable puts.", q.alter("PUT(ENABLED)")})
+		c.add(Finding{Level: Error, Subject: subject, Text: q.name + " is put-inhibited.", Mend: "Enable puts.", MQSC: q.alter("PUT(ENABLED)")})
 	}
 	return q
 }
@@ -174,8 +175,9 @@ func (c *checker) backoutSettings(request localQueue, backout string) {
 		return
 	}
 	c.add(Finding{
-		Warning, subject, fmt.Sprintf("%s has BOQNAME('%s') and BOTHRESH(%d), so a consumer that follows them sends nothing to %s.", request.name, name, threshold, backout),
-		"Point it at the backout queue.", request.alter("BOQNAME('%s') BOTHRESH(%d)", c.settings.BackoutQueueName, cmp.Or(threshold, 3)),
+		Level: Warning, Subject: subject,
+		Text: fmt.Sprintf("%s has BOQNAME('%s') and BOTHRESH(%d), so a consumer that follows them sends nothing to %s.", request.name, name, threshold, backout),
+		Mend: "Point it at the backout queue.", MQSC: request.alter("BOQNAME('%s') BOTHRESH(%d)", c.settings.BackoutQueueName, cmp.Or(threshold, 3)),
 	})
 }
 
@@ -192,8 +194,9 @@ func (c *checker) channel(backout localQueue) {
 		c.ok(subject, "The channel accepts a buffer for the largest message that %s takes, %d bytes.", backout.name, length)
 	default:
 		c.add(Finding{
-			Warning, subject, fmt.Sprintf("The channel does not carry messages of %d bytes, which %s takes; such a message would stay there.", length, backout.name),
-			"Raise the channel's limit.", fmt.Sprintf("ALTER CHANNEL('%s') CHLTYPE(SVRCONN) MAXMSGL(%d)", cmp.Or(c.settings.Channel, "<the CCDT's channel>"), length),
+			Level: Warning, Subject: subject,
+			Text: fmt.Sprintf("The channel does not carry messages of %d bytes, which %s takes; such a message would stay there.", length, backout.name),
+			Mend: "Raise the channel's limit.", MQSC: fmt.Sprintf("ALTER CHANNEL('%s') CHLTYPE(SVRCONN) MAXMSGL(%d)", cmp.Or(c.settings.Channel, "<the CCDT's channel>"), length),
 		})
 	}
 }

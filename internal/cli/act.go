@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"boqd/internal/config"
 	"boqd/internal/service"
 	"boqd/internal/store"
 
@@ -19,7 +20,8 @@ func (a *app) replayCommand() *cobra.Command {
 		Long: `Put parked messages back on a queue, exactly once.
 
 The command records a job, which the queue's daemon carries out. Each message keeps its descriptor, goes to its own home, and starts its attempts afresh.
-Give ids or a filter, or else --all together with --state.`,
+Give ids or a filter, or else --all together with --state.
+Each queue gets a job of its own, with its own --rate and --trial. With several configured queues, --to needs ids, --queue or --all-queues.`,
 		Example: "  boqd replay 42 43 --wait\n  boqd replay --state poison --all --trial 10 --rate 200 --note 'consumer fixed'",
 	})
 }
@@ -56,12 +58,16 @@ func (a *app) actCommand(kind store.JobKind, cmd *cobra.Command) *cobra.Command 
 	all := cmd.Flags().Bool("all", false, "act on every message in the --state")
 	dryRun := cmd.Flags().Bool("dry-run", false, "only count the messages")
 	cmd.RunE = a.withStore(func(ctx context.Context, s session, ids []string) error {
-		filter, err := filters.filter(s, ids)
+		s, filter, err := filters.choose(ctx, s, ids)
 		if err != nil {
 			return err
 		}
 		if !*dryRun && service.CheckReach(filter, *all) != nil {
 			return errors.New("give ids or a filter; to act on every message in a state, give both --all and --state")
+		}
+		if job.options.To != "" && filters.leavesQueuesOpen(filter) {
+			return fmt.Errorf("--to would send every queue's messages to one place, so give ids, --all-queues, or choose one with --queue: %s",
+				config.SomeNames(s.settings.QueueNames()))
 		}
 		request := service.JobRequest{Kind: kind, Filter: filter, Options: job.options, All: *all, Note: *note}
 		if *dryRun {

@@ -11,7 +11,7 @@ import (
 
 func (a *app) auditCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "audit", Short: "List who did what and when, newest first", Args: cobra.NoArgs}
-	events := listing[store.Event]{header: "AT QUEUE BY EVENT DETAILS", cells: func(e store.Event) []any {
+	events := listing[store.Event]{header: "AT QUEUE BY EVENT DETAILS", cells: func(s session, e store.Event) []any {
 		details := inline(e, "id", "queue_manager", "queue", "at", "type", "actor")
 		if e.Data.Fault != nil {
 			details += e.Data.Fault.Cause
@@ -19,12 +19,12 @@ func (a *app) auditCommand() *cobra.Command {
 		for _, deleted := range e.Data.Deleted {
 			details += "; " + inline(deleted)
 		}
-		return []any{e.At, e.Queue, cmp.Or(e.Name, "boqd"), e.Type, details}
+		return []any{e.At, s.queueLabel(e.QueueRef), cmp.Or(e.Name, "boqd"), e.Type, details}
 	}}
 	events.addFlag(cmd)
-	cmd.RunE = a.withStore(func(ctx context.Context, s session, _ []string) error {
+	cmd.RunE = a.withQueues(cmd, func(ctx context.Context, s session, _ []string) error {
 		read := func(before int64, size int) ([]store.Event, error) { return s.Audit(ctx, before, size) }
-		return events.print(a, byFallingID(read, func(e store.Event) int64 { return e.ID }))
+		return events.print(a, s, byFallingID(read, func(e store.Event) int64 { return e.ID }))
 	})
 	return cmd
 }

@@ -7,12 +7,18 @@ import (
 )
 
 func (a *app) configCommand() *cobra.Command {
-	return &cobra.Command{
+	var queue *string
+	cmd := &cobra.Command{
 		Use:   "config",
 		Short: "Validate the settings and print them as one JSON object, secrets masked",
-		Args:  cobra.NoArgs,
+		Long: "Validate the settings and print them as one JSON object, secrets masked.\n\n" +
+			"An item of Queues shows only what differs from the top level. --queue prints all that applies to one queue.",
+		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			settings, err := a.settings()
+			if err == nil && *queue != "" {
+				settings, err = settings.OneQueue(*queue)
+			}
 			if err != nil {
 				return err
 			}
@@ -23,4 +29,6 @@ func (a *app) configCommand() *cobra.Command {
 			return encoder.Encode(settings)
 		},
 	}
+	queue = queueFlag(cmd, "print the complete settings of this configured `QUEUE`")
+	return cmd
 }

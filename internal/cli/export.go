@@ -33,7 +33,7 @@ The formats dmpmqmsg and jsonl are lossless, and import reads them. They are not
 		if err != nil {
 			return err
 		}
-		filter, err := flags.filter(s, ids)
+		s, filter, err := flags.choose(ctx, s, ids)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -40,14 +41,15 @@ func addFilterFlags(cmd *cobra.Command) *filterFlags {
 			flags.Func(strings.ReplaceAll(p.Name, "_", "-"), p.Help, add)
 		}
 	}
-	flags.BoolVar(&f.allQueues, "all-queues", false, "every queue in the database, instead of the configured one")
+	flags.BoolVar(&f.allQueues, "all-queues", false, "every queue in the database, instead of the configured ones")
 	addSharedFlags(cmd, "Filter flags", flags)
 	return f
 }
 
-func (f *filterFlags) filter(s session, ids []string) (store.Filter, error) {
+// choose returns the filter, and the session to use it in.
+func (f *filterFlags) choose(ctx context.Context, s session, ids []string) (session, store.Filter, error) {
 	if slices.Contains(ids, "") {
-		return store.Filter{}, errors.New("an id cannot be empty")
+		return s, store.Filter{}, errors.New("an id cannot be empty")
 	}
 	f.values["id"] = ids
 	filter, err := service.ParseFilter(f.values)
@@ -55,10 +57,17 @@ func (f *filterFlags) filter(s session, ids []string) (store.Filter, error) {
 	case err != nil:
 	case f.allQueues && filter.Queue != "":
 		err = errors.New("give either --queue or --all-queues")
-	case !f.allQueues && filter.Queue == "" && len(ids) == 0:
-		filter.Queue = s.ownQueue
+	case f.leavesQueuesOpen(filter):
+		s.Session, filter, err = s.KeepToConfigured(ctx, filter)
+	default:
+		err = s.checkUnambiguous(filter.Queue)
 	}
-	return filter, err
+	return s, filter, err
+}
+
+// leavesQueuesOpen reports whether nothing says which queues are meant.
+func (f *filterFlags) leavesQueuesOpen(filter store.Filter) bool {
+	return !f.allQueues && filter.Queue == "" && len(filter.IDs) == 0
 }
 
 const sectionAnnotation = "section"

@@ -33,7 +33,7 @@ func (a *app) reportJobs(ctx context.Context, s session, jobs []store.Job, follo
 			job = followed
 			failures = errors.Join(failures, shortfall(job))
 		}
-		if err := a.printJob(job); err != nil {
+		if err := a.printJob(s, job); err != nil {
 			return err
 		}
 	}
@@ -50,13 +50,13 @@ func (a *app) noticeExpiry(kind store.JobKind, options store.JobOptions, message
 	}
 }
 
-func (a *app) printJob(j store.Job) error {
+func (a *app) printJob(s session, j store.Job) error {
 	returns := ""
 	if j.Kind == store.Replay && j.Succeeded > 0 {
 		returns = fmt.Sprintf(" Of those sent, %d came back and %d have not.", j.CameBack, j.NotBack)
 	}
 	return a.print(j, "Job %d (%s, %s) is %s: %d of %d succeeded, %d failed, %d cancelled.%s%s",
-		j.ID, j.Kind, j.Queue, stateOf(j), j.Succeeded, j.Total, j.Failed, j.Cancelled, destinationsOf(j.Destinations), returns)
+		j.ID, j.Kind, s.queueLabel(j.QueueRef), stateOf(j), j.Succeeded, j.Total, j.Failed, j.Cancelled, destinationsOf(j.Destinations), returns)
 }
 
 func stateOf(j store.Job) string {

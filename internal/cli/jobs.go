@@ -18,13 +18,13 @@ func (a *app) jobsCommand() *cobra.Command {
 		Long:  "List the jobs of every queue, newest first.\n\nJSON fields include id, kind, state, total, succeeded and failed; and for a replay destinations, came_back and not_back.",
 		Args:  cobra.NoArgs,
 	}
-	jobs := listing[store.Job]{header: "ID QUEUE KIND STATE TOTAL SUCCEEDED FAILED CAME-BACK CREATED BY", cells: func(j store.Job) []any {
-		return []any{j.ID, j.Queue, j.Kind, stateOf(j), j.Total, j.Succeeded, j.Failed, j.CameBack, j.CreatedAt, j.Name}
+	jobs := listing[store.Job]{header: "ID QUEUE KIND STATE TOTAL SUCCEEDED FAILED CAME-BACK CREATED BY", cells: func(s session, j store.Job) []any {
+		return []any{j.ID, s.queueLabel(j.QueueRef), j.Kind, stateOf(j), j.Total, j.Succeeded, j.Failed, j.CameBack, j.CreatedAt, j.Name}
 	}}
 	jobs.addFlag(cmd)
-	cmd.RunE = a.withStore(func(ctx context.Context, s session, _ []string) error {
+	cmd.RunE = a.withQueues(cmd, func(ctx context.Context, s session, _ []string) error {
 		read := func(before int64, size int) ([]store.Job, error) { return s.Jobs(ctx, before, size) }
-		return jobs.print(a, byFallingID(read, func(j store.Job) int64 { return j.ID }))
+		return jobs.print(a, s, byFallingID(read, func(j store.Job) int64 { return j.ID }))
 	})
 	cmd.AddCommand(
 		a.jobShowCommand(),
@@ -47,7 +47,7 @@ func (a *app) jobControlCommand(name, short string, control func(session, contex
 		if err != nil {
 			return err
 		}
-		return a.printJob(job)
+		return a.printJob(s, job)
 	})
 	return cmd
 }

@@ -27,11 +27,11 @@ JSON fields include id, key, state, attempts, reason, next_attempt_at, size and 
 	rows := listing[store.Row]{header: "ID QUEUE STATE SINCE ATTEMPTS SIZE ORDER KEY REASON", cells: rowCells}
 	rows.addFlag(cmd)
 	cmd.RunE = a.withStore(func(ctx context.Context, s session, ids []string) error {
-		filter, err := flags.filter(s, ids)
+		s, filter, err := flags.choose(ctx, s, ids)
 		if err != nil {
 			return err
 		}
-		return rows.print(a, func(size int) ([]store.Row, bool, error) {
+		return rows.print(a, s, func(size int) ([]store.Row, bool, error) {
 			paging.Limit = size
 			page, err := s.List(ctx, filter, paging)
 			paging.After = page.Next
@@ -41,12 +41,12 @@ JSON fields include id, key, state, attempts, reason, next_attempt_at, size and 
 	return cmd
 }
 
-func rowCells(r store.Row) []any {
+func rowCells(s session, r store.Row) []any {
 	reason := cmp.Or(r.Reason, "-")
 	if !r.NextAttemptAt.IsZero() {
 		reason += ": next attempt at " + r.NextAttemptAt.Format(time.RFC3339)
 	}
 	const keyWidth = 64 // of a hash, which --key takes whole
 	key := cmp.Or(message.Printable(r.Key, keyWidth), "-")
-	return []any{r.ID, r.Queue, r.State, cmp.Or(r.ParkedAt, r.FirstSeenAt), r.Attempts, r.Size, cmp.Or(r.OrderNumber, "-"), key, reason}
+	return []any{r.ID, s.queueLabel(r.QueueRef), r.State, cmp.Or(r.ParkedAt, r.FirstSeenAt), r.Attempts, r.Size, cmp.Or(r.OrderNumber, "-"), key, reason}
 }

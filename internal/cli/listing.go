@@ -13,7 +13,7 @@ const noLimit = math.MaxInt32 - 1
 // listing prints a long list a page at a time, up to --limit.
 type listing[Item any] struct {
 	header string
-	cells  func(Item) []any
+	cells  func(session, Item) []any
 	cmd    *cobra.Command
 	limit  uint
 }
@@ -24,19 +24,20 @@ func (l *listing[Item]) addFlag(cmd *cobra.Command) {
 }
 
 // print calls next for pages of up to size items, until it says that there are no more.
-func (l *listing[Item]) print(a *app, next func(size int) (items []Item, more bool, err error)) error {
+func (l *listing[Item]) print(a *app, s session, next func(size int) (items []Item, more bool, err error)) error {
 	left := noLimit
 	if l.limit > 0 {
 		left = int(min(l.limit, noLimit))
 	} else if !a.json && !l.cmd.Flags().Changed("limit") {
 		left = 100
 	}
+	cells := func(item Item) []any { return l.cells(s, item) }
 	for header := l.header; ; header = "" {
 		items, more, err := next(min(left+1, store.MaxUnitOfWork))
 		if err != nil {
 			return err
 		}
-		if err := printTable(a, items[:min(len(items), left)], header, l.cells); err != nil {
+		if err := printTable(a, items[:min(len(items), left)], header, cells); err != nil {
 			return err
 		}
 		if left -= len(items); left < 0 && !a.json {

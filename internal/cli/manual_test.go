@@ -26,7 +26,8 @@ The first SIGINT or SIGTERM stops a command cleanly, and a second kills it.
 
 An operator's commands need the [settings](settings.md) and the database, but no MQ connection.
 They record the operating system's user in the audit log.
-Filters keep to the configured queue unless told otherwise; ids work on any queue in the database.
+Filters keep to the configured queues unless told otherwise; ids work on any queue in the database.
+A queue is named as QUEUE, or as QUEUE@QMGR where several queue managers have one of that name.
 `
 
 func TestManualMatchesTheCommands(t *testing.T) {

@@ -3,6 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+
+	"boqd/internal/config"
 
 	"github.com/spf13/cobra"
 )
@@ -20,11 +24,10 @@ func (a *app) passCommand() *cobra.Command {
 }
 
 func (a *app) queueCommand(name, short, outcome string, change func(s session, ctx context.Context, queue, note string) error) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs}
-	queueName := cmd.Flags().String("queue", "", "act on this `QUEUE` instead of the configured one")
+	cmd := &cobra.Command{Use: name, Short: short, Long: short + ".\n\nWithout --queue it acts on every configured queue.", Args: cobra.NoArgs}
+	queueName := queueFlag(cmd, "act on this `QUEUE` instead of the configured ones")
 	note := noteFlag(cmd)
-	cmd.RunE = a.withStore(func(ctx context.Context, s session, _ []string) error {
-		name := cmp.Or(*queueName, s.ownQueue)
+	actOn := func(ctx context.Context, s session, name string) error {
 		if err := change(s, ctx, name, *note); err != nil {
 			return err
 		}
@@ -33,8 +36,38 @@ func (a *app) queueCommand(name, short, outcome string, change func(s session, c
 			return err
 		}
 		return a.print(queue, outcome, queue.FullName())
+	}
+	cmd.RunE = a.withStore(func(ctx context.Context, s session, _ []string) error {
+		if err := s.checkUnambiguous(*queueName); err != nil {
+			return err
+		}
+		if *queueName != "" || !s.severalConfigured() {
+			return actOn(ctx, s, cmp.Or(*queueName, s.settings.QueueNames()[0]))
+		}
+		names, err := a.knownQueues(ctx, s)
+		if err != nil {
+			return err
+		}
+		if len(names) == 0 {
+			return errors.New("the database has none of the configured queues")
+		}
+		for done, name := range names {
+			if err := actOn(ctx, s, name); err != nil {
+				return fmt.Errorf("stopped at %s, after %d of %d queues: %w", name, done, len(names), err)
+			}
+		}
+		return nil
 	})
 	return cmd
+}
+
+// knownQueues returns the configured queues that are in the database, and tells the operator of the others.
+func (a *app) knownQueues(ctx context.Context, s session) ([]string, error) {
+	known, unknown, err := s.ConfiguredQueues(ctx)
+	if len(unknown) > 0 {
+		a.notice("This leaves out %s that boqd run has not served yet: %s.", count(len(unknown), "configured queue"), config.SomeNames(unknown))
+	}
+	return known, err
 }
 
 func (a *app) forgetCommand() *cobra.Command {

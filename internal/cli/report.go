@@ -26,7 +26,7 @@ Each thing is counted on the day that it happened. AFTER-ATTEMPTS gives, for eac
 	}
 	sinceText := cmd.Flags().String("since", "30d", "start at this `TIME`: a UTC date, or a time ago such as 7d")
 	untilText := cmd.Flags().String("until", "", "end before this `TIME`")
-	queue := cmd.Flags().String("queue", "", "keep to this `QUEUE`")
+	queue := queueFlag(cmd, "keep to this `QUEUE`")
 	cmd.RunE = a.withStore(func(ctx context.Context, s session, _ []string) error {
 		since, err := service.ParseTime("since", *sinceText)
 		if err != nil {

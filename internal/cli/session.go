@@ -6,7 +6,9 @@ import (
 	"os"
 	"os/user"
 
+	"boqd/internal/config"
 	"boqd/internal/service"
+	"boqd/internal/store"
 
 	"github.com/spf13/cobra"
 )
@@ -14,7 +16,28 @@ import (
 // session is the open database of an operator's command.
 type session struct {
 	*service.Session
-	ownQueue string // the configured one, as QUEUE@QMGR
+	settings config.Settings
+}
+
+func (s session) severalConfigured() bool { return len(s.settings.Queues) > 1 }
+
+// checkUnambiguous refuses a name that several configured queues have. The database may know only one of them so far.
+func (s session) checkUnambiguous(name string) error {
+	if !s.settings.HasQueue(name) {
+		return nil
+	}
+	_, err := s.settings.OneQueue(name)
+	return err
+}
+
+// queueLabel names a queue in a result, with its queue manager if the settings have more than one.
+func (s session) queueLabel(q store.QueueRef) string {
+	for _, other := range s.settings.Queues {
+		if other.QueueManagerName != s.settings.Queues[0].QueueManagerName {
+			return q.FullName()
+		}
+	}
+	return q.Queue
 }
 
 type command func(ctx context.Context, s session, args []string) error
@@ -23,16 +46,16 @@ type command func(ctx context.Context, s session, args []string) error
 // so that a mistake in the settings gives an error and not an empty list.
 func (a *app) withStore(run command) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		return a.openSession(cmd.Context(), false, func(s session) error { return run(cmd.Context(), s, args) })
+		settings, err := a.settings()
+		if err != nil {
+			return err
+		}
+		return a.openSession(cmd.Context(), settings, nil, func(s session) error { return run(cmd.Context(), s, args) })
 	}
 }
 
-// openSession, given register, adds the configured queue to the database, and creates that if need be.
-func (a *app) openSession(ctx context.Context, register bool, run func(session) error) error {
-	settings, err := a.settings()
-	if err != nil {
-		return err
-	}
+// openSession, given a queue to register, adds it to the database, and creates that if need be.
+func (a *app) openSession(ctx context.Context, settings config.Settings, register *config.Settings, run func(session) error) error {
 	if err := settings.CheckStorage(); err != nil {
 		return err
 	}
@@ -46,7 +69,7 @@ func (a *app) openSession(ctx context.Context, register bool, run func(session) 
 	if err != nil {
 		return err
 	}
-	return run(session{operator, settings.FullQueueName()})
+	return run(session{operator, settings})
 }
 
 func userName() string {

@@ -10,12 +10,20 @@ import (
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the state of every queue in the database",
 		Args:  cobra.NoArgs,
-		RunE:  a.withStore(func(ctx context.Context, s session, _ []string) error { return a.printStatus(ctx, s) }),
 	}
+	cmd.RunE = a.withQueues(cmd, func(ctx context.Context, s session, _ []string) error {
+		if s.severalConfigured() && !cmd.Flags().Changed("queue") {
+			if _, err := a.knownQueues(ctx, s); err != nil {
+				return err
+			}
+		}
+		return a.printStatus(ctx, s)
+	})
+	return cmd
 }
 
 func (a *app) printStatus(ctx context.Context, s session) error {

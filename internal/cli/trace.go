@@ -23,7 +23,7 @@ With --json each message is a line, whose fields include id, state, attempts and
 		Example: "  boqd trace A-1001",
 		Args:    oneArgument,
 	}
-	queue := cmd.Flags().String("queue", "", "keep to this `QUEUE`")
+	queue := queueFlag(cmd, "keep to this `QUEUE`")
 	cmd.RunE = a.withStore(func(ctx context.Context, s session, args []string) error {
 		for paging := (store.Paging{Limit: 100}); ; {
 			trace, err := s.Trace(ctx, args[0], *queue, paging)

@@ -12,7 +12,7 @@ func changedIn(parent string, before, after reflect.Value) []string {
 	var names []string
 	for field, value := range before.Fields() {
 		name, ok := settingName(field)
-		if !ok || name == queuesSetting {
+		if !ok || field.Type == reflect.TypeFor[[]Settings]() {
 			continue
 		}
 		other := after.FieldByIndex(field.Index)

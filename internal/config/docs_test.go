@@ -92,6 +92,16 @@ func TestExample(t *testing.T) {
 		}
 		require.NoError(t, os.WriteFile(filepath.Join(secrets, match[1]), []byte(secret), 0o600))
 	}
-	everything := load(t, Source{File: write(t, "all.yaml", strings.ReplaceAll(uncommented, "/run/secrets", secrets))})
+	everything := load(t, Source{
+		File:    write(t, "all.yaml", strings.ReplaceAll(uncommented, "/run/secrets", secrets)),
+		Environ: []string{Section + "__BackoutQueueName=", Section + "__QueueName="}, // Queues takes their place.
+	})
 	assert.Len(t, everything.Rules, 2)
+	assert.Len(t, everything.EachQueue(), 2)
+}
+
+func TestReferenceExampleOfSeveralQueues(t *testing.T) {
+	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(read(t, "../../docs/settings.md"))[1]
+	settings := load(t, Source{File: write(t, "boqd.yaml", example)})
+	assert.Equal(t, []string{"ORDERS.BOQ@QM1", "STOCK.BOQ@QM1", "BILLING.BOQ@QM2"}, settings.QueueNames())
 }

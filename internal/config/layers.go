@@ -14,7 +14,7 @@ import (
 )
 
 // maxNodes bounds the work on YAML aliases, with which a small file can describe an endless tree.
-const maxNodes = 20_000
+const maxNodes = 100_000
 
 // layer lays one file, or the environment, over the values of the layers below.
 // A list is kept as a map by index, so that a variable can change one item.

@@ -179,7 +179,7 @@ func TestUnreadableSources(t *testing.T) {
 		"no settings found: give":              {File: write(t, "empty.json", "\r\n")},
 		"needs --config":                       {Env: "Production"},
 		"larger than the limit of 1 MiB":       {File: write(t, "large.yaml", strings.Repeat("#", maxFileBytes+1))},
-		"more than the limit of 20000":         {File: write(t, "loop.yaml", "IbmMQReprocessing: &a {<<: *a}")},
+		"more than the limit of 100000":        {File: write(t, "loop.yaml", "IbmMQReprocessing: &a {<<: *a}")},
 		"expected settings under":              {File: write(t, "list.json", "[1]")},
 		"did you mean IbmMQReprocessing?":      {File: write(t, "section.yaml", "IbmMQReprocesing: {}")},
 		"two underscores":                      {Environ: []string{"IbmMQReprocessing_RetryCount=1"}},

@@ -32,7 +32,7 @@ func (s *Settings) addQueues(items []overrides) error {
 			return err
 		}
 		s.files = append(s.files, own.files...)
-		queue := s.inheritedBy(own)
+		queue := s.inheritedBy(item, own)
 		item.copyGiven(reflect.ValueOf(&queue).Elem(), reflect.ValueOf(own))
 		queues = append(queues, queue)
 	}
@@ -69,7 +69,7 @@ func (o overrides) copyGiven(to, from reflect.Value) {
 }
 
 // inheritedBy returns the top level, less what an item's own way to connect or to sign in replaces.
-func (s Settings) inheritedBy(own Settings) Settings {
+func (s Settings) inheritedBy(o overrides, own Settings) Settings {
 	s.files = nil
 	if own.CCDTURL != "" {
 		s.Channel = ""
@@ -88,7 +88,7 @@ func (s Settings) inheritedBy(own Settings) Settings {
 		s.TokenFile = ""
 	}
 	// One user's password, tried for another, could lock that account.
-	if own.User != "" && s.User != "" && own.User != s.User {
+	if _, givesUser := o["user"]; givesUser && s.User != "" && own.User != s.User {
 		s.Password = ""
 	}
 	return s

@@ -32,24 +32,24 @@ func New(db *store.Store, keys key.Generator, ownQueues func() []string) *Servic
 	return &Service{store: db, keys: keys, ownQueues: ownQueues}
 }
 
-// Open makes a service for a command, on the database that the settings name. Only with register does it create that
-// database, or add the configured queue to it.
-func Open(ctx context.Context, settings config.Settings, register bool, keys key.Generator, logger *slog.Logger) (*Service, error) {
+// Open makes a service for a command, on the database that the settings name. Only given a queue to register
+// does it create that database, or add the queue to it.
+func Open(ctx context.Context, settings config.Settings, register *config.Settings, keys key.Generator, logger *slog.Logger) (*Service, error) {
 	db, err := store.Open(settings.DatabaseURL.Reveal())
 	if err != nil {
 		return nil, err
 	}
 	err = db.Attach(ctx, logger)
-	if register && errors.Is(err, store.ErrNoDatabase) {
+	if register != nil && errors.Is(err, store.ErrNoDatabase) {
 		err = db.Migrate(ctx, logger)
 	}
-	if register && err == nil {
-		_, err = db.Register(ctx, settings.QueueManagerName, settings.BackoutQueueName, Profile(settings), false)
+	if register != nil && err == nil {
+		_, err = db.Register(ctx, register.QueueManagerName, register.BackoutQueueName, Profile(*register), false)
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return New(db, keys, func() []string { return []string{settings.FullQueueName()} }), nil
+	return New(db, keys, settings.QueueNames), nil
 }
 
 // Close closes the database.
@@ -74,6 +74,7 @@ type Session struct {
 	principal Principal
 	db        *store.Store // in which only the principal's queues exist
 	keys      key.Generator
+	ownQueues func() []string
 }
 
 // For returns a principal's session.
@@ -85,7 +86,7 @@ func (s *Service) For(ctx context.Context, principal Principal) (*Session, error
 			return nil, err
 		}
 	}
-	return &Session{principal: principal, db: db, keys: s.keys}, nil
+	return &Session{principal: principal, db: db, keys: s.keys, ownQueues: s.ownQueues}, nil
 }
 
 // openQueues keeps an instance with no login from showing the queues that their own instances guard with one.
