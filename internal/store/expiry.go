@@ -69,7 +69,7 @@ func (s *Store) Expire(ctx context.Context, queueID int64) (Expiry, error) {
 		tx.exec(`DELETE FROM activity WHERE queue_id = ? AND minute < ?`, queueID, old)
 		tx.exec(`DELETE FROM event AS e WHERE queue_id = ? AND at < ? AND `+routine, queueID, old)
 		tx.exec(`DELETE FROM daily_total WHERE queue_id = ? AND day < ?`, queueID, dayOf(tx.now.Add(-totalsKept)))
-		tx.exec(`DELETE FROM parked_group WHERE queue_id = ? AND messages = 0`, queueID)
+		tx.deleteTallies(`messages = 0`)
 		return nil
 	})
 	return done, err

@@ -35,6 +35,7 @@ func (s *Store) Groups(ctx context.Context, f Filter, by Dimension, limit int) (
 	if err != nil {
 		return nil, err
 	}
+	sel.tallies = sel.kindTallies
 	count, from := sel.counting()
 	groups, err := all(ctx, s.session, sqlf(`SELECT p.`+string(by)+`, `+count+` ? GROUP BY 1 HAVING `+count+` > 0 ORDER BY 2 DESC, 1 LIMIT ?`, from, limit),
 		func(g *Group) []any { return []any{&g.Value, &g.Messages} })

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -42,13 +43,13 @@ type QueueStatus struct {
 	Expiring   int `json:"expiring"` // unhandled messages that expire within a week, counted by whole days
 }
 
-// Overview returns every queue in the database, by name.
+// Overview returns every queue in this view of the database, by name.
 func (s *Store) Overview(ctx context.Context) ([]QueueStatus, error) {
 	queues, err := s.Queues(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return s.statuses(ctx, queues, sqlf(`true`))
+	return s.statuses(ctx, queues, s.visible("queue_id"))
 }
 
 // Status returns one queue of the overview.
@@ -86,16 +87,35 @@ func (s *Store) statuses(ctx context.Context, queues []Queue, which statement) (
 		q.assess(s.unrecordedFault(q.QueueRef))
 	}
 	var queueID int64
-	var t dayTally
+	var t stateTally
 	err = s.each(ctx, sqlf(`
-		SELECT queue_id, state, changed_day, CAST(sum(messages) AS bigint), CAST(sum(CASE WHEN held THEN 0 ELSE messages END) AS bigint)
-		FROM parked_group WHERE state IN (?) AND ? GROUP BY 1, 2, 3`, valueList(everyState), which),
-		[]any{&queueID, &t.state, &t.day, &t.messages, &t.unheld}, func() {
+		SELECT queue_id, state, CAST(sum(messages) AS bigint), CAST(sum(CASE WHEN NOT held AND (?) THEN messages ELSE 0 END) AS bigint)
+		FROM tally_by_day WHERE state IN (?) AND ? GROUP BY 1, 2`, expiringSoon(queues, now), valueList(everyState), which),
+		[]any{&queueID, &t.state, &t.messages, &t.expiring}, func() {
 			if q := byID[queueID]; q != nil {
-				q.count(t, now)
+				q.count(t)
 			}
 		})
 	return statuses, err
+}
+
+// expiringSoon is true of a day's unhandled messages if they expire within expiryWarning. It has one term
+// for each retention period, of which even hundreds of queues have few.
+func expiringSoon(queues []Queue, now time.Time) statement {
+	condition := sqlf(`false`)
+	for _, state := range unhandledStates {
+		byPeriod := map[time.Duration][]int64{}
+		for _, q := range queues {
+			if period := q.retention(state).period; period > 0 {
+				byPeriod[period] = append(byPeriod[period], q.QueueID)
+			}
+		}
+		for _, period := range slices.Sorted(maps.Keys(byPeriod)) {
+			condition = sqlf(`? OR changed_day * ? < ? AND state = ? AND queue_id ?`,
+				condition, day.Milliseconds(), now.Add(expiryWarning-period), state, amongIDs(byPeriod[period]))
+		}
+	}
+	return condition
 }
 
 func (s *Store) unrecordedFault(q QueueRef) *fault.Fault {
@@ -105,14 +125,13 @@ func (s *Store) unrecordedFault(q QueueRef) *fault.Fault {
 	return s.Unrecorded(q)
 }
 
-// dayTally counts the messages that entered a state on one day.
-type dayTally struct {
-	state            State
-	day              int64
-	messages, unheld int
+// stateTally counts a queue's messages in one stored state.
+type stateTally struct {
+	state              State
+	messages, expiring int
 }
 
-func (q *QueueStatus) count(t dayTally, now time.Time) {
+func (q *QueueStatus) count(t stateTally) {
 	counts := map[State]*int{
 		Waiting: &q.Waiting, Retried: &q.Retried, Recovered: &q.Recovered, Poison: &q.Poison,
 		DeadLetter: &q.DeadLetter, Expired: &q.Expired, Replayed: &q.Replayed, Discarded: &q.Discarded,
@@ -122,11 +141,7 @@ func (q *QueueStatus) count(t dayTally, now time.Time) {
 			*count += t.messages
 		}
 	}
-	period := q.retention(t.state).period
-	expires := time.UnixMilli(t.day * day.Milliseconds()).Add(period)
-	if slices.Contains(unhandledStates, t.state) && period > 0 && expires.Before(now.Add(expiryWarning)) {
-		q.Expiring += t.unheld
-	}
+	q.Expiring += t.expiring
 }
 
 // assess sets the queue's state from its instances. unrecorded is a fault that the database could not store, or nil.

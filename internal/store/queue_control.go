@@ -44,9 +44,10 @@ func (s *Store) Forget(ctx context.Context, queue string, by Actor) error {
 		case jobs > 0:
 			return Invalid("%s has a job that has not ended: cancel it first", queue)
 		}
-		for _, table := range []string{"message", "parked_group", "activity", "webhook_cursor", "instance"} {
+		for _, table := range []string{"message", "activity", "webhook_cursor", "instance"} {
 			tx.exec(`DELETE FROM `+table+` WHERE queue_id = ?`, tx.queueID)
 		}
+		tx.deleteTallies(`true`)
 		tx.exec(`UPDATE queue SET forgotten = true, paused = false WHERE id = ?`, tx.queueID)
 		tx.addEvent(QueueForgotten, by, 0, EventData{})
 		return nil

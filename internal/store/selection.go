@@ -21,6 +21,8 @@ type selection struct {
 	narrow bool
 	// tallies sums up the rows that match, in a table named p. It is nil if only the rows themselves can tell.
 	tallies *statement
+	// kindTallies is the same with a column for each Dimension, which may take longer to read.
+	kindTallies *statement
 }
 
 // inQueue selects one queue's messages that are in some states and meet a condition.
@@ -51,7 +53,9 @@ func (s *Store) selection(ctx context.Context, f Filter, defaultStates []State) 
 	lookups := f.lookups()
 	sel := selection{states: states, from: through(lookups), where: where, text: strings.ToLower(f.Text), narrow: len(lookups) > 0}
 	if !sel.narrow && f.MaxID == 0 && f.Job == 0 && f.Text == "" {
-		sel.tallies = new(tallies(sel.inStates(), f.Since, f.Until))
+		namesKind := f.Reason+f.Rule+f.Type+f.Application != ""
+		sel.tallies = new(tallies(sel.inStates(), f.Since, f.Until, namesKind))
+		sel.kindTallies = new(tallies(sel.inStates(), f.Since, f.Until, true))
 	}
 	sel.where = f.withRowConditions(sel.where)
 	return sel, nil
@@ -92,7 +96,7 @@ func (s *Store) talliedConditions(ctx context.Context, f Filter) (statement, err
 
 // wholeReasons resolves part of a reason to whole ones, which are few and indexed.
 func (s *Store) wholeReasons(ctx context.Context, part string) ([]string, error) {
-	known, err := all(ctx, s.session, sqlf(`SELECT DISTINCT reason FROM parked_group WHERE ?`, s.visible("queue_id")), itself[string])
+	known, err := all(ctx, s.session, sqlf(`SELECT DISTINCT reason FROM tally_by_kind WHERE ?`, s.visible("queue_id")), itself[string])
 	containing := only(known, func(reason string) bool { return strings.Contains(strings.ToLower(reason), strings.ToLower(part)) })
 	if slices.Contains(known, part) || len(containing) == 0 {
 		return []string{part}, err

@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -75,12 +76,43 @@ func TestRecountMendsTalliesThatSQLHasSpoilt(t *testing.T) {
 		ids := f.park(store.Poison, events(0, 5)...)
 		f.act(store.Discard, ids[0])
 		right := f.status()
-		_, err := storetest.SQL(t, f.url).Exec(`UPDATE parked_group SET messages = messages + 40`)
-		require.NoError(t, err)
+		tables := []string{"parked_group", "tally_by_kind", "tally_by_day"}
+		if strings.HasPrefix(f.url, "sqlite:") {
+			tables = tables[:1]
+		}
+		for _, table := range tables {
+			_, err := storetest.SQL(t, f.url).Exec(`UPDATE ` + table + ` SET messages = messages + 40`)
+			require.NoError(t, err)
+		}
 		require.NotEqual(t, right.Poison, f.status().Poison)
 
 		require.NoError(t, f.Recount(ctx, operator))
 		assert.Equal(t, []int{4, 1}, []int{f.status().Poison, f.status().Discarded})
 		f.requireTalliesAgree(t, store.Replay, store.Filter{})
+		f.requireTalliesAgree(t, store.Replay, store.Filter{Since: f.now.Add(-2 * day)})
+	})
+}
+
+func TestEachQueueExpiresByItsOwnRetention(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		profiles := map[string]store.Profile{
+			"BRIEF.BOQ": {PoisonDays: 3, DeadLetterDays: 3},
+			"MIXED.BOQ": {PoisonDays: 30, DeadLetterDays: 3},
+			"EVER.BOQ":  {},
+		}
+		for name, profile := range profiles {
+			profile.KeyStrategy = []string{"body"}
+			q, err := f.Register(ctx, "QM1", name, profile, false)
+			require.NoError(t, err)
+			storetest.Park(t, f.Store, q, store.Poison, "failed", events(0, 1)...)
+			storetest.Park(t, f.Store, q, store.DeadLetter, "no key", events(1, 3)...)
+		}
+		statuses, err := f.Overview(ctx)
+		require.NoError(t, err)
+		expiring := map[string]int{}
+		for _, status := range statuses {
+			expiring[status.Queue.Queue] = status.Expiring
+		}
+		assert.Equal(t, map[string]int{"BRIEF.BOQ": 3, "MIXED.BOQ": 2, "EVER.BOQ": 0, f.queue.Queue: 0}, expiring)
 	})
 }

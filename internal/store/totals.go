@@ -112,7 +112,7 @@ func (s *Store) Reports(ctx context.Context, since, until time.Time) ([]Report, 
 		reports[i] = Report{QueueRef: q.QueueRef, RecoveredAfter: []Recovery{}}
 		byQueue[q.QueueID] = &reports[i]
 	}
-	period := sqlf(`day >= ?`, dayOf(since))
+	period := s.visible("queue_id").and(`day >= ?`, dayOf(since))
 	if !until.IsZero() {
 		period = period.and(`day <= ?`, dayOf(until.Add(-time.Millisecond)))
 	}

@@ -27,6 +27,12 @@ func (s *Store) Only(queueIDs []int64) *Store {
 	return &view
 }
 
+// QueueRefs names the queues in this view, in the order of Queues, and reads nothing else of them.
+func (s *Store) QueueRefs(ctx context.Context) ([]QueueRef, error) {
+	query := sqlf(`SELECT id, queue_manager, name FROM queue WHERE NOT forgotten AND ? ORDER BY name, queue_manager`, s.visible("id"))
+	return all(ctx, s.session, query, func(q *QueueRef) []any { return []any{&q.QueueID, &q.QueueManager, &q.Queue} })
+}
+
 // visible is the condition that a column holds the id of a queue in this view.
 func (s *Store) visible(column string) statement {
 	switch {

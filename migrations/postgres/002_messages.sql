@@ -187,10 +187,28 @@ BEGIN
         RETURN NULL;
     END IF;
 
-    INSERT INTO parked_group AS g
-    SELECT state, queue_id, reason, rule, type, application, held, home, listed_at / 86400000, changed_at / 86400000,
-           step * count(*), step * count(*) FILTER (WHERE expiry >= 0), step * sum(size)
-    FROM changed GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
+    -- A later step creates the two sums.
+    WITH counted AS (
+        SELECT state, queue_id, reason, rule, type, application, held, home,
+               listed_at / 86400000 AS day, changed_at / 86400000 AS changed_day, step * count(*) AS messages,
+               step * count(*) FILTER (WHERE expiry >= 0) AS with_expiry, step * sum(size) AS bytes
+        FROM changed GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
+    ), by_kind AS (
+        INSERT INTO tally_by_kind AS g
+        SELECT state, queue_id, reason, rule, type, application, held, home, sum(messages), sum(with_expiry), sum(bytes)
+        FROM counted GROUP BY 1, 2, 3, 4, 5, 6, 7, 8
+        ON CONFLICT (state, queue_id, reason, rule, type, application, held, home)
+        DO UPDATE SET messages = g.messages + excluded.messages, with_expiry = g.with_expiry + excluded.with_expiry,
+                      bytes = g.bytes + excluded.bytes
+    ), by_day AS (
+        INSERT INTO tally_by_day AS g
+        SELECT state, queue_id, held, home, day, changed_day, sum(messages), sum(with_expiry), sum(bytes)
+        FROM counted GROUP BY 1, 2, 3, 4, 5, 6
+        ON CONFLICT (state, queue_id, held, home, day, changed_day)
+        DO UPDATE SET messages = g.messages + excluded.messages, with_expiry = g.with_expiry + excluded.with_expiry,
+                      bytes = g.bytes + excluded.bytes
+    )
+    INSERT INTO parked_group AS g SELECT * FROM counted
     ON CONFLICT (state, queue_id, reason, rule, type, application, held, home, day, changed_day)
     DO UPDATE SET messages = g.messages + excluded.messages, with_expiry = g.with_expiry + excluded.with_expiry,
                   bytes = g.bytes + excluded.bytes;
@@ -262,3 +280,39 @@ FROM message WHERE state IN ('waiting', 'retried', 'recovered', 'gone');
 -- Step: let webhooks summarise
 ALTER TABLE webhook_cursor ADD COLUMN pending text NOT NULL DEFAULT 'null'; -- the alert that is being sent
 ALTER TABLE webhook_cursor ADD COLUMN streak text NOT NULL DEFAULT 'null'; -- parking that has not stopped yet
+
+-- Step: sum up the tallies
+-- With hundreds of queues parked_group can have a row for nearly every message, so most pages read one of these two sums of it.
+CREATE TABLE tally_by_kind (
+    state       text NOT NULL,
+    queue_id    bigint NOT NULL,
+    reason      text NOT NULL,
+    rule        text NOT NULL,
+    type        text NOT NULL,
+    application text NOT NULL,
+    held        boolean NOT NULL,
+    home        text NOT NULL,
+    messages    bigint NOT NULL,
+    with_expiry bigint NOT NULL,
+    bytes       bigint NOT NULL,
+    PRIMARY KEY (state, queue_id, reason, rule, type, application, held, home)
+);
+CREATE TABLE tally_by_day (
+    state       text NOT NULL,
+    queue_id    bigint NOT NULL,
+    held        boolean NOT NULL,
+    home        text NOT NULL,
+    day         bigint NOT NULL,
+    changed_day bigint NOT NULL,
+    messages    bigint NOT NULL,
+    with_expiry bigint NOT NULL,
+    bytes       bigint NOT NULL,
+    PRIMARY KEY (state, queue_id, held, home, day, changed_day)
+);
+INSERT INTO tally_by_kind
+SELECT state, queue_id, reason, rule, type, application, held, home, sum(messages), sum(with_expiry), sum(bytes)
+FROM parked_group GROUP BY 1, 2, 3, 4, 5, 6, 7, 8;
+INSERT INTO tally_by_day
+SELECT state, queue_id, held, home, day, changed_day, sum(messages), sum(with_expiry), sum(bytes)
+FROM parked_group GROUP BY 1, 2, 3, 4, 5, 6;
+CREATE INDEX parked_group_by_day ON parked_group (state, day);

@@ -259,3 +259,10 @@ CREATE VIEW dead_letter_queue AS SELECT * FROM parked_message WHERE state = 'dea
 -- Step: let webhooks summarise
 ALTER TABLE webhook_cursor ADD COLUMN pending text NOT NULL DEFAULT 'null'; -- the alert that is being sent
 ALTER TABLE webhook_cursor ADD COLUMN streak text NOT NULL DEFAULT 'null'; -- parking that has not stopped yet
+
+-- Step: sum up the tallies
+-- PostgreSQL keeps these two as tables. Here triggers run for each row, and two more tables would slow every write.
+CREATE VIEW tally_by_kind AS
+SELECT state, queue_id, reason, rule, type, application, held, home, messages, with_expiry, bytes FROM parked_group;
+CREATE VIEW tally_by_day AS
+SELECT state, queue_id, held, home, day, changed_day, messages, with_expiry, bytes FROM parked_group;
