@@ -223,3 +223,21 @@ func TestTheManualListsEveryOperation(t *testing.T) {
 		assert.Contains(t, string(manual), "`"+p.Name+"`")
 	}
 }
+
+func TestListsCanBeNarrowedToAQueue(t *testing.T) {
+	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) {
+		s := newSite(t, engine)
+		for _, name := range []string{"ONE.BOQ", "TWO.BOQ"} {
+			storetest.Park(t, s.store, storetest.Queue(t, s.store, name), store.Poison, "failed", messagetest.Event("2027-01-02T10:00:00Z", "A-1"))
+		}
+		s.call(http.StatusCreated, "POST /jobs?state=poison", `{"kind": "hold", "all": true}`)
+		for _, list := range []string{"GET /queues", "GET /jobs", "GET /audit", "GET /report"} {
+			assert.Contains(t, s.call(http.StatusOK, list), "TWO.BOQ")
+			narrowed := s.call(http.StatusOK, list+"?queue=ONE.BOQ")
+			assert.Contains(t, narrowed, "ONE.BOQ")
+			assert.NotContains(t, narrowed, "TWO.BOQ")
+			s.call(http.StatusNotFound, list+"?queue=NO.BOQ")
+		}
+		assert.Regexp(t, `"value":"ONE.BOQ".*"partial":true`, s.call(http.StatusOK, "GET /settings?queue=ONE.BOQ"))
+	})
+}

@@ -88,7 +88,11 @@ func (s *server) createJobs(ctx context.Context, in *newJobInput) (*reply[jobLis
 }
 
 func (s *server) listJobs(ctx context.Context, in *newestFirst) (*reply[jobList], error) {
-	jobs, err := service.From(ctx).Jobs(ctx, in.Before, in.Limit)
+	session, err := in.session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := session.Jobs(ctx, in.Before, in.Limit)
 	return answer(jobList{orEmpty(jobs)}, err)
 }
 

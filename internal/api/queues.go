@@ -52,8 +52,12 @@ func (s *server) addQueues() {
 	route(s, get("/report", "getReport", "What happened on each queue in a period of whole UTC days"), s.getReport)
 }
 
-func (s *server) listQueues(ctx context.Context, _ *struct{}) (*reply[queueList], error) {
-	queues, err := service.From(ctx).Overview(ctx)
+func (s *server) listQueues(ctx context.Context, in *OfQueue) (*reply[queueList], error) {
+	session, err := in.session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	queues, err := session.Overview(ctx)
 	return answer(queueList{orEmpty(queues)}, err)
 }
 

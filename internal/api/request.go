@@ -101,8 +101,18 @@ type PageSize struct {
 	Limit int `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
 
+// OfQueue narrows a list to one queue.
+type OfQueue struct {
+	Queue string `query:"queue" doc:"QUEUE or QUEUE@QMGR. By default, every queue"`
+}
+
+func (q OfQueue) session(ctx context.Context) (*service.Session, error) {
+	return service.From(ctx).Only(ctx, q.Queue)
+}
+
 // newestFirst asks for a page of a list that is ordered by falling id.
 type newestFirst struct {
+	OfQueue
 	PageSize
 	Before int64 `query:"before" minimum:"1" doc:"The last id of the page before"`
 }

@@ -15,6 +15,7 @@ type confirmPage struct {
 	Action action
 	Filter store.Filter
 	store.Preview
+	scope
 	Replay  replayForm
 	Terms   []term
 	Submit  address // has the filter, pinned to the messages that were counted
@@ -59,13 +60,12 @@ func (d *Dashboard) showConfirmation(w http.ResponseWriter, r *http.Request, p c
 	if err := p.count(r); err != nil {
 		return err
 	}
-	queues, err := sessionOf(r).Queues(r.Context())
+	queues, err := queuesOf(r, p.Filter)
 	if err != nil {
 		return err
 	}
-	p.Replay.offer(slices.DeleteFunc(queues, func(q store.Queue) bool {
-		return !slices.Contains([]string{"", q.Queue, q.FullName()}, p.Filter.Queue)
-	})...)
+	p.scope = scopeOf(r)
+	p.Replay.offer(queues...)
 	p.Replay.WithExpiry = p.WithExpiry
 	p.Replay.Homes = p.Destinations
 	p.Problem = problemIn(problem)
@@ -75,6 +75,22 @@ func (d *Dashboard) showConfirmation(w http.ResponseWriter, r *http.Request, p c
 	p.Submit = d.address("/confirm", service.FilterValues(p.Filter)).With("action", string(p.Action)).With("confirmed", strconv.Itoa(p.Eligible))
 	d.render(w, r, page{Name: "confirm", Section: string(p.Filter.State), Status: statusOf(problem), Content: p})
 	return nil
+}
+
+// queuesOf returns the queues that a filter can reach. One message has one queue, even if the filter names none.
+func queuesOf(r *http.Request, f store.Filter) ([]store.Queue, error) {
+	if len(f.IDs) == 1 {
+		found, err := sessionOf(r).List(r.Context(), store.Filter{IDs: f.IDs}, store.Paging{})
+		if err != nil || len(found.Rows) == 0 {
+			return nil, err
+		}
+		f.Queue = found.Rows[0].FullName()
+	}
+	session, err := sessionOf(r).Only(r.Context(), f.Queue)
+	if err != nil {
+		return nil, err
+	}
+	return session.Queues(r.Context())
 }
 
 // count keeps to the messages that were confirmed, so that a mistake in the form does not widen the action.
@@ -109,7 +125,7 @@ func preview(r *http.Request, a action, f store.Filter) (store.Preview, error) {
 // listOf is the page that shows a filter's messages.
 func (d *Dashboard) listOf(f store.Filter) address {
 	if len(f.IDs) == 1 {
-		return d.address(fmt.Sprintf("/messages/%d", f.IDs[0]), nil)
+		return d.address(fmt.Sprintf("/messages/%d", f.IDs[0]), nil).With(queueParam, f.Queue)
 	}
 	f.IDs = nil
 	f.MaxID = 0

@@ -100,6 +100,7 @@ func (d *Dashboard) protected() http.Handler {
 	return router
 }
 
+// redirect keeps the choice of queue.
 func (d *Dashboard) redirect(w http.ResponseWriter, r *http.Request, path string) {
-	http.Redirect(w, r, d.guard.Prefix()+root+path, http.StatusSeeOther)
+	http.Redirect(w, r, d.guard.Prefix()+root+path+scopeOf(r).Keep(), http.StatusSeeOther)
 }

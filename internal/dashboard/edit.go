@@ -12,6 +12,7 @@ import (
 // editPage is the text area or, with Changes, the review of what was typed in it.
 type editPage struct {
 	store.Row
+	scope
 	Replay  replayForm
 	CCSID   int32
 	Body    string
@@ -50,7 +51,7 @@ func (d *Dashboard) edit(w http.ResponseWriter, r *http.Request) error {
 	if headerProblem != nil {
 		problem = store.Invalid("this body cannot be edited, because an MQ header in front of it cannot be read")
 	}
-	p := editPage{Row: row, CCSID: content.CCSID, Body: draft.original, Note: noteOf(r), Refused: problem != nil}
+	p := editPage{Row: row, scope: scopeOf(r), CCSID: content.CCSID, Body: draft.original, Note: noteOf(r), Refused: problem != nil}
 	p.Replay.offer(queue.Queue)
 	if row.HasExpiry {
 		p.Replay.WithExpiry = 1

@@ -57,7 +57,12 @@ func (d *Dashboard) withSession(w http.ResponseWriter, r *http.Request, serve fu
 	if err != nil {
 		return err
 	}
-	return serve(w, r.WithContext(service.NewContext(r.Context(), session)))
+	choice, err := newChooser(ctx, session, r.URL.Query().Get(queueParam))
+	if err != nil {
+		return err
+	}
+	served := context.WithValue(service.NewContext(r.Context(), session), chooserKey{}, choice)
+	return serve(w, r.WithContext(served))
 }
 
 // problemIn returns the part of an error that is the operator's to mend, or nil.

@@ -20,13 +20,18 @@ const (
 type jobsPage struct {
 	Jobs []store.Job
 	pager
+	scope
 }
 
-func (d *Dashboard) jobs(w http.ResponseWriter, r *http.Request) (err error) {
-	var p jobsPage
+func (d *Dashboard) jobs(w http.ResponseWriter, r *http.Request) error {
+	session, err := narrowedSession(r)
+	if err != nil {
+		return err
+	}
+	p := jobsPage{scope: scopeOf(r)}
 	p.Jobs, p.pager, err = pageByID(d.address("/jobs", r.URL.Query()),
 		func(before int64, limit int) ([]store.Job, error) {
-			return sessionOf(r).Jobs(r.Context(), before, limit)
+			return session.Jobs(r.Context(), before, limit)
 		},
 		func(j store.Job) int64 { return j.ID })
 	if err == nil {
@@ -41,7 +46,24 @@ type jobPage struct {
 	Outcome     store.MemberState // of the members that are listed
 	Members     []store.Member
 	pager
+	scope
 	CanAct bool
+	Here   address // the first page of the members
+}
+
+// member is one of a job's messages on a page.
+type member struct {
+	store.Member
+	scope
+}
+
+// Listed is Members, with links that keep the choice of queue.
+func (p jobPage) Listed() []member {
+	listed := make([]member, len(p.Members))
+	for i, m := range p.Members {
+		listed[i] = member{m, p.scope}
+	}
+	return listed
 }
 
 // Fault is what holds the job up, if its status is a fault's kind.
@@ -91,6 +113,8 @@ func (d *Dashboard) job(w http.ResponseWriter, r *http.Request) error {
 	}
 	query := r.URL.Query()
 	p := jobPage{Job: job, Outcome: cmp.Or(store.MemberState(query.Get("outcome")), likeliestOutcome(job)), CanAct: canAct(r)}
+	p.scope = scopeOf(r)
+	p.Here = address{Query: query}.With(cursorParam, "")
 	if !job.Ended() {
 		if p.QueueStatus, err = sessionOf(r).Status(r.Context(), job.FullName()); err != nil {
 			return err

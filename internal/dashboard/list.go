@@ -20,7 +20,8 @@ type listPage struct {
 	Terms       []term
 	Here        address // the first page of this list
 	Confirm     address // the confirmation page for the whole filter, less its action
-	Queues      []store.Queue
+	ShowsQueues bool    // the rows may be of several
+	scope
 	Count       int
 	Counted     bool
 	OldestFirst bool
@@ -67,7 +68,9 @@ func (d *Dashboard) list(state store.State) func(http.ResponseWriter, *http.Requ
 		}
 		here := d.address("/"+name, query)
 		p := listPage{Name: name, Here: here.With(cursorParam, ""), OldestFirst: query.Get("order") == "oldest"}
-		p.Terms = termsOf(filter, p.Here)
+		p.Terms = termsOf(filter, p.Here, queueParam)
+		p.scope = scopeOf(r)
+		p.ShowsQueues = p.Narrowed == "" && len(chooserOf(r).Choices) > 1
 		filter.State = cmp.Or(state, filter.State)
 		p.Filter, p.Confirm, p.GroupBy = filter, d.address("/confirm", service.FilterValues(filter)), store.Dimension(query.Get("group"))
 		p.Actions = actionsOn(r, filter.State)
@@ -80,9 +83,6 @@ func (d *Dashboard) list(state store.State) func(http.ResponseWriter, *http.Requ
 }
 
 func (d *Dashboard) fill(ctx context.Context, p *listPage, here address) (err error) {
-	if p.Queues, err = service.From(ctx).Queues(ctx); err != nil {
-		return err
-	}
 	if p.Count, p.Counted, err = service.From(ctx).Count(ctx, p.Filter); err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ const (
 
 type messagePage struct {
 	service.Story
+	scope
 	Descriptor    descriptor
 	Headers       []header
 	HeaderProblem *message.Problem
@@ -66,7 +67,7 @@ func (d *Dashboard) message(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	p := messagePage{Story: story, Actions: actionsOnRow(r, story.Row)}
+	p := messagePage{Story: story, scope: scopeOf(r), Actions: actionsOnRow(r, story.Row)}
 	p.CanEdit = slices.Contains(p.Actions, replay)
 	if story.HasData {
 		if err := p.showData(r); err != nil {

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -14,33 +15,47 @@ const (
 	overviewRefresh = 3 // seconds
 	topGroups       = 5
 	reportDays      = 30
+	// maxCards is the most queues that get a card each. More get one table, which takes no query for each.
+	maxCards = 3
+	// maxJobs is the most jobs that the overview shows, since one action on an estate starts one for each queue.
+	maxJobs = 5
 	// databasePatience bounds the wait for a database that hangs, so that the page can name it as the cause.
 	databasePatience = 5 * time.Second
 )
 
 type overviewPage struct {
-	Queues    []queueCard
-	Jobs      []store.Job // live ones
+	scope
+	Here      address
+	Notices   []instanceNotice
+	Jobs      []store.Job // live ones, those that need someone first
+	OtherJobs int         // live ones beyond maxJobs
 	Unhandled int
-	Troubled  bool // a queue or a job needs someone, whatever is parked
-	Windows   []window
-	Window    string // as chosen, or empty for the one that fits the data
+	Troubled  bool // a queue, a job or an instance needs someone, whatever is parked
 	CanAct    bool
+
+	// With few queues.
+	Cards   []queueCard
+	Windows []window
+	Window  string // as chosen, or empty for the one that fits the data
+
+	// With many.
+	Table     []queueRow
+	Headings  []heading
+	Stoppages []stoppage
+}
+
+// Review lists the parked messages by reason.
+func (p overviewPage) Review() address {
+	return address{Path: p.Here.Path + "/search"}.With("group", string(store.ByReason)).With(queueParam, p.Narrowed)
 }
 
 type queueCard struct {
-	store.QueueStatus
+	queueRow
 	Chart   chart
 	Report  store.Report // of the last reportDays
 	Reasons []store.Group
 	Types   []store.Group
 }
-
-// Name is the queue's own name, without its queue manager's.
-func (q queueCard) Name() string { return q.Queue.Queue }
-
-// Unhandled counts the parked messages that await a decision.
-func (q queueCard) Unhandled() int { return q.Poison + q.DeadLetter }
 
 // ReportDays is how far back the report goes.
 func (queueCard) ReportDays() int { return reportDays }
@@ -48,58 +63,83 @@ func (queueCard) ReportDays() int { return reportDays }
 // Recoveries counts the report's messages that recovered, after a retry or a replay.
 func (q queueCard) Recoveries() int { return q.Report.Recovered + q.Report.ReplayRecovered }
 
-// urgency puts the queues that are not being served first, and then those with something parked.
-func (q queueCard) urgency() int {
-	switch {
-	case q.State == store.Blocked || q.State == store.NoInstance:
-		return 3
-	case q.Paused || q.Guard.State != store.GuardWatching:
-		return 2
-	}
-	return min(q.Unhandled(), 1)
-}
-
 func (d *Dashboard) overview(w http.ResponseWriter, r *http.Request) error {
 	ctx, cancel := context.WithTimeout(r.Context(), databasePatience)
 	defer cancel()
-	content := overviewPage{Windows: windows, Window: r.URL.Query().Get("window"), CanAct: canAct(r)}
-	statuses, err := service.From(ctx).Overview(ctx)
+	session, err := narrowedSession(r)
 	if err != nil {
 		return err
 	}
-	reports, err := service.From(ctx).Reports(ctx, "", d.Service.Now().AddDate(0, 0, -reportDays), time.Time{})
+	statuses, err := session.Overview(ctx)
 	if err != nil {
 		return err
 	}
-	for _, status := range statuses {
-		card, err := d.cardOf(ctx, status, content.Window)
-		if err != nil {
-			return err
-		}
-		if at := slices.IndexFunc(reports, func(r store.Report) bool { return r.QueueID == status.QueueID }); at >= 0 {
-			card.Report = reports[at]
-		}
-		content.Queues = append(content.Queues, card)
-		content.Unhandled += card.Unhandled()
-		content.Troubled = content.Troubled || card.urgency() > 1 || card.LastPass.Hidden > 0
-	}
-	slices.SortStableFunc(content.Queues, func(a, b queueCard) int { return b.urgency() - a.urgency() })
-	if content.Jobs, err = service.From(ctx).LiveJobs(ctx); err != nil {
+	jobs, err := session.LiveJobs(ctx)
+	if err != nil {
 		return err
 	}
-	content.Troubled = content.Troubled || slices.ContainsFunc(content.Jobs, func(j store.Job) bool {
-		return j.InDoubt > 0 || j.State == store.JobIsPaused
-	})
-	d.render(w, r, page{Name: "overview", Section: "overview", Refresh: overviewRefresh, Content: content})
+	rows := rowsOf(statuses, jobs)
+	slices.SortStableFunc(rows, worstFirst)
+
+	p := overviewPage{scope: scopeOf(r), Here: d.address("", r.URL.Query()), CanAct: canAct(r)}
+	p.sumUp(rows, jobs)
+	if len(rows) > maxCards {
+		p.Stoppages = stoppagesOf(rows)
+		p.Headings = sortRows(rows, p.Here)
+		p.Table = rows
+	} else if err := d.addCards(ctx, &p, rows); err != nil {
+		return err
+	}
+	d.render(w, r, page{Name: "overview", Section: "overview", Refresh: overviewRefresh, Content: p})
 	return nil
 }
 
-func (d *Dashboard) cardOf(ctx context.Context, status store.QueueStatus, window string) (card queueCard, err error) {
-	card.QueueStatus = status
-	if card.Chart, err = d.chartOf(ctx, status.FullName(), window); err != nil || card.Unhandled() == 0 {
+func (p *overviewPage) sumUp(rows []queueRow, jobs []store.Job) {
+	p.Notices = noticesOf(rows)
+	p.Troubled = len(p.Notices) > 0
+	for _, row := range rows {
+		p.Unhandled += row.Unhandled()
+		p.Troubled = p.Troubled || row.trouble() != noTrouble
+	}
+	slices.SortStableFunc(jobs, func(a, b store.Job) int { return cmp.Compare(troubleOf(b), troubleOf(a)) })
+	p.Jobs = jobs[:min(len(jobs), maxJobs)]
+	p.OtherJobs = len(jobs) - len(p.Jobs)
+}
+
+func troubleOf(job store.Job) trouble {
+	switch {
+	case job.InDoubt > 0:
+		return jobInDoubt
+	case job.State == store.JobIsPaused:
+		return onPause
+	}
+	return noTrouble
+}
+
+func (d *Dashboard) addCards(ctx context.Context, p *overviewPage, rows []queueRow) error {
+	p.Windows = windows
+	p.Window = p.Here.Query.Get("window")
+	for _, row := range rows {
+		card, err := d.cardOf(ctx, row, p.Window)
+		if err != nil {
+			return err
+		}
+		p.Cards = append(p.Cards, card)
+	}
+	return nil
+}
+
+func (d *Dashboard) cardOf(ctx context.Context, row queueRow, window string) (queueCard, error) {
+	card := queueCard{queueRow: row}
+	reports, err := service.From(ctx).Reports(ctx, row.FullName(), d.Service.Now().AddDate(0, 0, -reportDays), time.Time{})
+	if err != nil || len(reports) == 0 {
 		return card, err
 	}
-	unhandled := store.Filter{Queue: status.FullName()}
+	card.Report = reports[0]
+	if card.Chart, err = d.chartOf(ctx, row.FullName(), window); err != nil || card.Unhandled() == 0 {
+		return card, err
+	}
+	unhandled := store.Filter{Queue: row.FullName()}
 	if card.Reasons, err = service.From(ctx).Groups(ctx, unhandled, store.ByReason, topGroups); err != nil {
 		return card, err
 	}

@@ -29,6 +29,8 @@ type page struct {
 // frame is what the layout shows around a page.
 type frame struct {
 	page
+	chooser
+	AllQueues address
 	Identity  access.Identity
 	Simulated bool
 	Language  *language
@@ -55,6 +57,8 @@ func (d *Dashboard) render(w http.ResponseWriter, r *http.Request, p page) {
 		page: p, Identity: access.IdentityFrom(r.Context()), Simulated: d.Simulated, Language: d.languageOf(r),
 		Languages: d.languages, Theme: choice(r, themeChoice), Here: address{Query: r.URL.Query()}, Now: d.Service.Now(),
 	}
+	f.chooser = chooserOf(r)
+	f.AllQueues = d.allQueues(r, p)
 	var html bytes.Buffer
 	parsed, err := f.Language.pages[p.Name]()
 	if err == nil {

@@ -135,6 +135,7 @@ func TestWaitingListHasARowForEachMessageWithItsNextAttempt(t *testing.T) {
 	assert.Regexp(t, "Waiting 4 .*A-1 .*Its delay has not passed .*12:10:00 UTC A-1 .*12:10:00 UTC "+
 		"Message 3 .*A rule leaves it on the queue slow-lane .*Not set A-2 .*12:11:00 UTC", page.text())
 	assert.Contains(t, s.read("/dashboard/search?search=A-1"), "2 matching messages are not parked.")
+	assert.Regexp(t, "Stays until.*2027-01-02 12:11:00 UTC", s.read("/dashboard/waiting"))
 	assert.Contains(t, s.read("/dashboard/messages/4"), "Stays on the backout queue until 2027-01-02 12:11:00 UTC")
 	assert.Contains(t, s.read("/dashboard/confirm?action=export&state=waiting"), "Export 4 messages")
 }

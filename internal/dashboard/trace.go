@@ -12,21 +12,30 @@ const storiesPerPage = 20
 
 type tracePage struct {
 	Value   string
-	Stories []service.Story
+	Stories []story
 	pager
+	scope
+}
+
+// story is a message's history on a page.
+type story struct {
+	service.Story
+	scope
 }
 
 func (d *Dashboard) trace(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
-	var p tracePage
+	p := tracePage{scope: scopeOf(r)}
 	if value := query.Get("value"); strings.TrimSpace(value) != "" {
 		p.Value = value // untrimmed, since a key may start or end with a space
 		paging := store.Paging{After: query.Get(cursorParam), Limit: storiesPerPage}
-		trace, err := sessionOf(r).Trace(r.Context(), p.Value, query.Get("queue"), paging)
+		trace, err := sessionOf(r).Trace(r.Context(), p.Value, query.Get(queueParam), paging)
 		if err != nil {
 			return err
 		}
-		p.Stories = trace.Messages
+		for _, found := range trace.Messages {
+			p.Stories = append(p.Stories, story{found, p.scope})
+		}
 		p.pager = pagerOf(d.address("/trace", query), trace.Next)
 	}
 	d.render(w, r, page{Name: "trace", Section: "trace", Content: p})

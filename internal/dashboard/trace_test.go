@@ -55,8 +55,8 @@ func TestTraceFollowsAMessageThroughItsReplay(t *testing.T) {
 
 	page := s.read("/dashboard/trace?value=A-1")
 	assert.Regexp(t, "First seen on the backout queue 2027-01-02 12:00:00 UTC "+
-		"Retry 1 .*Came back to the backout queue .*recognised by its MsgId Parked Still failing after all its retries .*"+
-		"Replay #1 .*Sent .*local fixed in 2.1 Came back to the backout queue .*Retry 1 ", page)
+		"Retry 1 → ORDERS.REQ .*Came back to the backout queue .*recognised by its MsgId Parked Still failing after all its retries .*"+
+		"Replay #1 → ORDERS.REQ Sent .*local fixed in 2.1 Came back to the backout queue .*Retry 1 ", page)
 	assert.Equal(t, []string{"Message 1"}, messagesOn(page), "what came back is the same message")
 }
 

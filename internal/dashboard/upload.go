@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"mime/multipart"
 	"net/http"
 
@@ -12,7 +13,8 @@ import (
 const uploadInMemory = 8 << 20
 
 type importPage struct {
-	Queues  []store.Queue
+	scope
+	Queues  []store.QueueRef
 	Queue   string
 	Note    string
 	Problem *store.RequestError
@@ -27,18 +29,17 @@ func (d *Dashboard) importForm(w http.ResponseWriter, r *http.Request) error {
 	if err := readForm(w, r); err != nil {
 		return err
 	}
-	return d.showImport(w, r, nil)
+	d.showImport(w, r, nil)
+	return nil
 }
 
-func (d *Dashboard) showImport(w http.ResponseWriter, r *http.Request, problem error) (err error) {
+func (d *Dashboard) showImport(w http.ResponseWriter, r *http.Request, problem error) {
 	p := importPage{
-		Queue: r.Form.Get("queue"), Note: r.PostForm.Get("note"), Problem: problemIn(problem),
+		scope: scopeOf(r), Queues: chooserOf(r).Choices,
+		Queue: cmp.Or(r.PostForm.Get("queue"), scopeOf(r).Narrowed), Note: r.PostForm.Get("note"), Problem: problemIn(problem),
 		AllowDuplicates: r.Form.Has("allow_duplicates"), AllowOtherQueues: r.Form.Has("allow_other_queues"),
 	}
-	if p.Queues, err = sessionOf(r).Queues(r.Context()); err == nil {
-		d.render(w, r, page{Name: "import", Section: "import", Status: statusOf(problem), Content: p})
-	}
-	return err
+	d.render(w, r, page{Name: "import", Section: "import", Status: statusOf(problem), Content: p})
 }
 
 func (d *Dashboard) importFile(w http.ResponseWriter, r *http.Request) error {
@@ -54,7 +55,8 @@ func (d *Dashboard) importFile(w http.ResponseWriter, r *http.Request) error {
 		defer func() { _ = r.MultipartForm.RemoveAll() }()
 	}
 	if err != nil {
-		return d.showImport(w, r, err)
+		d.showImport(w, r, err)
+		return nil
 	}
 	defer file.Close()
 	job, err := sessionOf(r).Import(r.Context(), service.Import{
@@ -62,7 +64,8 @@ func (d *Dashboard) importFile(w http.ResponseWriter, r *http.Request) error {
 		AllowDuplicates: r.PostForm.Has("allow_duplicates"), AllowOtherQueues: r.PostForm.Has("allow_other_queues"),
 	})
 	if problemIn(err) != nil {
-		return d.showImport(w, r, err)
+		d.showImport(w, r, err)
+		return nil
 	}
 	if err == nil {
 		d.redirectToJob(w, r, job.ID)

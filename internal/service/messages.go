@@ -35,7 +35,22 @@ func (s *Session) Story(ctx context.Context, id int64) (Story, error) {
 	if err != nil {
 		return Story{}, err
 	}
+	return s.storyOf(ctx, row)
+}
+
+// storyOf names the request queue, which a stored step leaves empty, as other destinations are named.
+func (s *Session) storyOf(ctx context.Context, row store.Row) (Story, error) {
 	events, err := s.db.History(ctx, row)
+	if err != nil {
+		return Story{}, err
+	}
+	queue, err := s.db.Queue(ctx, row.QueueID)
+	for i, step := range events {
+		wasSent := step.Kind == store.Attempt || step.Kind == store.StepKind(store.Replay) && step.Outcome == store.Succeeded
+		if wasSent && step.To == "" {
+			events[i].To = queue.RequestQueueName()
+		}
+	}
 	return Story{row, events}, err
 }
 
@@ -58,11 +73,11 @@ func (s *Session) Trace(ctx context.Context, value, queue string, paging store.P
 	}
 	trace := Trace{Messages: []Story{}, Next: page.Next}
 	for _, row := range page.Rows {
-		events, err := s.db.History(ctx, row)
+		story, err := s.storyOf(ctx, row)
 		if err != nil {
 			return Trace{}, err
 		}
-		trace.Messages = append(trace.Messages, Story{row, events})
+		trace.Messages = append(trace.Messages, story)
 	}
 	return trace, nil
 }

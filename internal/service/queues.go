@@ -2,15 +2,46 @@ package service
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"boqd/internal/store"
 )
 
+// Only returns a session that sees one queue, named QUEUE or QUEUE@QMGR. Given no name, it returns s.
+func (s *Session) Only(ctx context.Context, queue string) (*Session, error) {
+	if queue == "" {
+		return s, nil
+	}
+	q, err := s.db.FindQueue(ctx, queue)
+	if err != nil {
+		return nil, err
+	}
+	narrowed := *s
+	narrowed.db = s.db.Only([]int64{q.QueueID})
+	return &narrowed, nil
+}
+
 // Overview returns every queue with its state and counts, by name.
 func (s *Session) Overview(ctx context.Context) ([]store.QueueStatus, error) {
-	return s.db.Overview(ctx)
+	statuses, err := s.db.Overview(ctx)
+	for _, status := range statuses {
+		s.hideGuardedNotices(status.Instances)
+	}
+	return statuses, err
+}
+
+// hideGuardedNotices keeps an instance's notices behind its login: they quote its settings, which may name guarded queues.
+func (s *Session) hideGuardedNotices(instances []store.Instance) {
+	for i, instance := range instances {
+		if s.principal.Anonymous && !instance.OpenDashboard {
+			instances[i].Notices = nil
+		}
+	}
+}
+
+// QueueRefs names every queue, in order.
+func (s *Session) QueueRefs(ctx context.Context) ([]store.QueueRef, error) {
+	return s.db.QueueRefs(ctx)
 }
 
 // Queues returns every queue without its counts, by name.
@@ -22,7 +53,9 @@ func (s *Session) Status(ctx context.Context, queue string) (store.QueueStatus, 
 	if err != nil {
 		return store.QueueStatus{}, err
 	}
-	return s.db.Status(ctx, q.QueueID)
+	status, err := s.db.Status(ctx, q.QueueID)
+	s.hideGuardedNotices(status.Instances)
+	return status, err
 }
 
 // Activity returns what a queue's passes did in its last points stretches of time.
@@ -39,12 +72,11 @@ func (s *Session) Reports(ctx context.Context, queue string, since, until time.T
 	if !until.IsZero() && !since.Before(until) {
 		return nil, store.Invalid("since must be before until")
 	}
-	reports, err := s.db.Reports(ctx, since, until)
-	if err != nil || queue == "" {
-		return reports, err
+	narrowed, err := s.Only(ctx, queue)
+	if err != nil {
+		return nil, err
 	}
-	q, err := s.db.FindQueue(ctx, queue)
-	return slices.DeleteFunc(reports, func(r store.Report) bool { return r.QueueID != q.QueueID }), err
+	return narrowed.db.Reports(ctx, since, until)
 }
 
 // Audit returns events newest first, starting below the id before; 0 starts at the newest.
