@@ -25,6 +25,7 @@ type resource struct {
 	Metadata struct{ Name string }
 	Data     map[string]string
 	Spec     struct {
+		Replicas int
 		Template struct {
 			Metadata struct{ Labels map[string]string }
 			Spec     pod
@@ -36,8 +37,9 @@ type pod struct {
 	Containers []struct {
 		Env    []struct{ Name, Value string }
 		Mounts []struct {
-			Name string
-			Path string `yaml:"mountPath"`
+			Name    string
+			Path    string `yaml:"mountPath"`
+			SubPath string `yaml:"subPath"`
 		} `yaml:"volumeMounts"`
 	}
 	Volumes []struct {
@@ -96,12 +98,12 @@ func TestOverlaysShareADatabaseAndNothingElse(t *testing.T) {
 		settings := template.Spec.container(t, resources["ConfigMap"]).settings(t)
 
 		assert.Equal(t, secretKeys["database-url"], settings.DatabaseURL.Reveal())
-		assert.Equal(t, secretKeys["mq-password"], settings.Password.Reveal())
 		assert.Equal(t, secretKeys["admin-password"], settings.Dashboard.Password.Reveal())
 
-		own := []string{
-			"queue " + settings.BackoutQueueName + "@" + settings.QueueManagerName,
-			"label " + template.Metadata.Labels["app.kubernetes.io/instance"],
+		own := []string{"label " + template.Metadata.Labels["app.kubernetes.io/instance"]}
+		for _, queue := range settings.EachQueue() {
+			assert.Equal(t, secretKeys["mq-password"], queue.Password.Reveal())
+			own = append(own, "queue "+queue.FullQueueName())
 		}
 		for kind, r := range resources {
 			own = append(own, kind+" "+r.Metadata.Name)
@@ -110,5 +112,19 @@ func TestOverlaysShareADatabaseAndNothingElse(t *testing.T) {
 			assert.False(t, taken[name], "two overlays have the %s", name)
 			taken[name] = true
 		}
+	}
+}
+
+func TestTheEstatesSettingsReachItsRunningPods(t *testing.T) {
+	t.Parallel()
+	resources := render(t, "estate")
+	deployment := resources["Deployment"].Spec
+	settings := deployment.Template.Spec.container(t, resources["ConfigMap"]).settings(t)
+	assert.Greater(t, len(settings.EachQueue()), 1)
+	assert.Equal(t, 2, deployment.Replicas)
+
+	assert.Equal(t, "boqd-estate", resources["ConfigMap"].Metadata.Name, "a name with a hash rolls the pods at each change")
+	for _, mount := range deployment.Template.Spec.Containers[0].Mounts {
+		assert.Empty(t, mount.SubPath, "Kubernetes never updates a file that is mounted by itself")
 	}
 }

@@ -1,4 +1,4 @@
-# An overlay adds a name suffix, a label and the ConfigMap "boqd" for its queue.
+# An overlay adds a name suffix, a label and the ConfigMap "boqd" for its queues.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [deployment.yaml, service.yaml, disruption-budget.yaml]
