@@ -23,7 +23,7 @@ import (
 )
 
 func (a *app) planCommand() *cobra.Command {
-	var queue string
+	var queue *string
 	var attempts int
 	var ccsid int32
 	cmd := &cobra.Command{
@@ -36,16 +36,16 @@ func (a *app) planCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				return a.planQueues(cmd.Context(), queue)
+				return a.planQueues(cmd.Context(), *queue)
 			}
-			plan, err := a.planFile(args[0], queue, max(attempts, 0), ccsid)
+			plan, err := a.planFile(args[0], *queue, max(attempts, 0), ccsid)
 			if err != nil {
 				return err
 			}
 			return a.printPlan(planLines("", plan), false)
 		},
 	}
-	cmd.Flags().StringVar(&queue, "queue", "", "keep to this configured `QUEUE`; with a FILE and several queues, say whose settings apply")
+	queue = queueFlag(cmd, "keep to this configured `QUEUE`; with a FILE and several queues, say whose settings apply")
 	cmd.Flags().IntVar(&attempts, "attempts", 0, "with a FILE, suppose that `N` retries have been made")
 	cmd.Flags().Int32Var(&ccsid, "ccsid", message.NewDescriptor().CodedCharSetID, "with a single body, its `CCSID`")
 	return cmd

@@ -107,7 +107,7 @@ func (tx *txn) recordBatch(changes []*Change, epoch int64) batch {
 		numbers("fingerprint", changes, func(c *Change) int64 { return c.Fingerprint }),
 		numbers("epoch", changes, func(*Change) int64 { return epoch }),
 		numbers("send_order", changes, func(c *Change) int64 { return c.SendOrder }),
-		numbers("revision", changes, func(*Change) int64 { return tx.revision }),
+		numbers("revision", changes, func(*Change) int64 { return tx.revision() }),
 		texts("history", changes, func(c *Change) string { return historyText(c.Steps...) }),
 	}
 }

@@ -101,7 +101,7 @@ func (s *Store) expireParked(ctx context.Context, q Queue, parkedAs State, done 
 		deletable = append(deletable, parkedAs, Expired)
 	} else if err := s.changeEach(ctx, inQueue(q.QueueID, []State{parkedAs}, old), func(tx *txn, chosen statement) {
 		done.Expired += tx.exec(`UPDATE message SET state = 'expired', changed_at = ?, revision = ?, history = history || ? WHERE id IN (?)`,
-			tx.now, tx.revision, historyText(Step{At: tx.now, Kind: WasExpired}), chosen)
+			tx.now, tx.revision(), historyText(Step{At: tx.now, Kind: WasExpired}), chosen)
 	}); err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func (s *Store) Rehome(ctx context.Context, queueID int64) error {
 		return s.write(ctx, queueID, func(tx *txn) error {
 			for home, ids := range byHome {
 				tx.exec(`UPDATE message SET home = ?, revision = ? WHERE id IN (SELECT p.id FROM ? WHERE p.home <> ? AND p.state IN (?))`,
-					home, tx.revision, withIDs(ids), home, valueList(replayable))
+					home, tx.revision(), withIDs(ids), home, valueList(replayable))
 			}
 			return nil
 		})

@@ -81,7 +81,7 @@ func (l *Lease) BeginBatch(ctx context.Context, b ReplayBatch, rerouted map[stri
 		if stopped {
 			return nil // and so commits whatever the check has done
 		}
-		revision = tx.revision
+		revision = tx.revision()
 		tx.exec(`INSERT INTO replay_batch VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (receipt) DO UPDATE SET has_receipt = excluded.has_receipt`,
 			b.Receipt[:], b.JobID, b.FirstID, b.LastID, b.HasReceipt, b.QueueManager, tx.epoch)
 		for destination, ids := range rerouted {

@@ -63,7 +63,7 @@ type txn struct {
 	db       transaction
 	session  session
 	queueID  int64
-	revision int64 // of the queue, which this transaction has raised
+	raisedTo int64 // the queue's revision, once this transaction has raised it
 	epoch    int64 // of the queue's latest lease
 	now      time.Time
 	err      error

@@ -79,22 +79,24 @@ func (s *Store) SessionKey(ctx context.Context) (key []byte, err error) {
 }
 
 // write runs a transaction that holds the lock on a queue's row.
-//
-// It gives the queue a revision above every queue's. Records carry the revision of their last change,
-// which is how a job leaves out what has changed since its preview.
 func (s *Store) write(ctx context.Context, queueID int64, body func(*txn) error) error {
 	return s.transact(ctx, func(tx *txn) error {
 		tx.queueID = queueID
-		const highest = `(SELECT max(revision) FROM queue)`
-		// The row's own revision is the newer one if this transaction had to wait for its lock.
-		locked := tx.get(sqlf(`
-			UPDATE queue SET revision = 1 + CASE WHEN revision > `+highest+` THEN revision ELSE `+highest+` END
-			WHERE id = ? AND ? RETURNING revision, lease_epoch`, queueID, s.visible("id")), &tx.revision, &tx.epoch)
-		if !locked {
+		lock := sqlf(`UPDATE queue SET lease_epoch = lease_epoch WHERE id = ? AND ? RETURNING lease_epoch`, queueID, s.visible("id"))
+		if !tx.get(lock, &tx.epoch) {
 			return fmt.Errorf("queue %d: %w", queueID, ErrNotFound)
 		}
 		return body(tx)
 	})
+}
+
+// revision gives the locked queue a revision above every queue's. Records carry the revision of their last change,
+// which is how a job leaves out what has changed since its preview. It reads all queues, so an idle pass never asks for it.
+func (tx *txn) revision() int64 {
+	if tx.raisedTo == 0 {
+		tx.get(sqlf(`UPDATE queue SET revision = 1 + (SELECT max(revision) FROM queue) WHERE id = ? RETURNING revision`, tx.queueID), &tx.raisedTo)
+	}
+	return tx.raisedTo
 }
 
 // transact returns nil only once the transaction is committed to the database that DatabaseUrl names.

@@ -24,6 +24,7 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.checks", "20") // each writes to a database
+	storetest.Engines = append(storetest.Engines, storetest.PgBouncer)
 	storetest.Main(m)
 }
 

@@ -5,7 +5,7 @@
 -- Every write of format 1 starts by updating queue.epoch. Once that column has gone, an instance
 -- that is still running can record nothing, and so takes and sends nothing more.
 ALTER TABLE queue RENAME COLUMN epoch TO lease_epoch;
--- Each write raises the revision. It starts above any id, so that max_id can hold either.
+-- Each change of records raises the revision. It starts above any id, so that max_id can hold either.
 ALTER TABLE queue ADD COLUMN revision bigint NOT NULL DEFAULT 1000000000000;
 ALTER TABLE queue ADD COLUMN database_id text NOT NULL DEFAULT ''; -- differs in a restored or promoted copy
 ALTER TABLE queue ADD COLUMN homes_version text NOT NULL DEFAULT ''; -- of the routes that message.home follows

@@ -78,6 +78,16 @@ func TestCrashInAReplay(t *testing.T) {
 	storetest.OnEach(t, func(t *testing.T, engine storetest.Engine) { crashEverywhere(t, engine, newReplayWorkload) })
 }
 
+func TestCrashBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	for name, newWorkload := range map[string]func(*testing.T, string) (*ledger, workload){"pass": newPassWorkload, "replay": newReplayWorkload} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			crashEverywhere(t, storetest.PgBouncer, newWorkload)
+		})
+	}
+}
+
 func crashEverywhere(t *testing.T, engine storetest.Engine, newWorkload func(*testing.T, string) (*ledger, workload)) {
 	url := engine.URL(t)
 	if engine == storetest.SQLite {
@@ -86,7 +96,7 @@ func crashEverywhere(t *testing.T, engine storetest.Engine, newWorkload func(*te
 	c := crasher{watcher: newCommitWatcher(t, url)}
 	c.ledger, c.work = newWorkload(t, url)
 	c.watched = c.watcher.watch(c.Program)
-	if engine == storetest.Postgres {
+	if engine != storetest.SQLite {
 		c.Program = c.watched // for the proxy's warm sessions
 	}
 

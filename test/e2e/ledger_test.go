@@ -19,6 +19,7 @@ type ledger struct {
 	*rig.Rig
 	t        *testing.T
 	db       *sql.DB
+	boq, req string
 	retries  int
 	accounts map[string]*account // twins share one
 }
@@ -38,7 +39,7 @@ func newLedger(t *testing.T, databaseURL string, retries int, settings rig.Setti
 	if !isSQLite(databaseURL) { // an open SQLite connection would spare a restarted boqd its recovery of the log
 		db.SetMaxIdleConns(1)
 	}
-	return &ledger{Rig: r, t: t, db: db, retries: retries, accounts: map[string]*account{}}
+	return &ledger{Rig: r, t: t, db: db, boq: rig.BOQ, req: rig.REQ, retries: retries, accounts: map[string]*account{}}
 }
 
 // identity is all of a message but what MQ itself changes.
@@ -65,14 +66,14 @@ func (l *ledger) send(messages ...message.Message) {
 			l.accounts[identity(m)] = &account{name: nameOf(m)}
 		}
 		l.accounts[identity(m)].sent++
-		l.MQ.Add(rig.BOQ, m)
+		l.MQ.Add(l.boq, m)
 	}
 }
 
 // receive takes what is on the REQ. The consumer keeps each message unless it is backed out.
 func (l *ledger) receive() []message.Message {
 	l.t.Helper()
-	messages := l.MQ.Drain(rig.REQ)
+	messages := l.MQ.Drain(l.req)
 	for _, m := range messages {
 		a := l.accountOf(m, "the REQ")
 		a.delivered++
@@ -84,7 +85,7 @@ func (l *ledger) receive() []message.Message {
 func (l *ledger) backOut(messages ...message.Message) {
 	for _, m := range messages {
 		l.accountOf(m, "the consumer").withConsumer--
-		l.MQ.Add(rig.BOQ, m)
+		l.MQ.Add(l.boq, m)
 	}
 }
 
@@ -94,7 +95,7 @@ func (l *ledger) failUntilParked() {
 	rig.Await(l.t, "the messages are parked", func() bool {
 		l.backOut(l.receive()...)
 		// In this order, since a message can only move from the first to the second meanwhile.
-		return len(l.MQ.Messages(rig.BOQ)) == 0 && len(l.MQ.Messages(rig.REQ)) == 0
+		return len(l.MQ.Messages(l.boq)) == 0 && len(l.MQ.Messages(l.req)) == 0
 	})
 }
 
@@ -108,10 +109,11 @@ func (l *ledger) audit() tally {
 		}
 		return len(messages)
 	}
-	poison := stored(l.t, l.db, "poison_message")
+	ofQueue := " WHERE backout_queue = '" + l.boq + "'"
+	poison := stored(l.t, l.db, "poison_message"+ofQueue)
 	sum := tally{
-		BOQ: find("the BOQ", l.MQ.Messages(rig.BOQ)), REQ: find("the REQ", l.MQ.Messages(rig.REQ)),
-		Poison: find("poison_message", poison), DeadLetter: find("dead_letter_queue", stored(l.t, l.db, "dead_letter_queue")),
+		BOQ: find("the BOQ", l.MQ.Messages(l.boq)), REQ: find("the REQ", l.MQ.Messages(l.req)),
+		Poison: find("poison_message", poison), DeadLetter: find("dead_letter_queue", stored(l.t, l.db, "dead_letter_queue"+ofQueue)),
 	}
 	for _, a := range l.accounts {
 		sum.Consumer += a.withConsumer

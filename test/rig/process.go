@@ -34,7 +34,7 @@ type Process struct {
 // Start starts a command with the program's settings, and with none from the environment.
 func (p Program) Start(args ...string) *Process {
 	p.T.Helper()
-	line := slices.Concat(p.Wrapper, []string{p.Binary}, args, []string{"--config", p.writeConfig()})
+	line := slices.Concat(p.Wrapper, []string{p.Binary}, args, []string{"--config", p.ConfigFile()})
 	process := &Process{t: p.T, cmd: exec.Command(line[0], line[1:]...), exited: make(chan struct{})}
 	cmd := process.cmd
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(strings.ToLower(v), "ibmmqreprocessing") })

@@ -48,7 +48,8 @@ func (p Program) With(settings Settings) Program {
 	return p
 }
 
-func (p Program) writeConfig() string {
+// ConfigFile writes the settings, unless an earlier call has, and returns their path.
+func (p Program) ConfigFile() string {
 	text := "IbmMQReprocessing:\n"
 	for _, name := range slices.Sorted(maps.Keys(p.Settings)) {
 		value := p.Settings[name]

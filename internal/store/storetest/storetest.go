@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/require"
 
 	"boqd/internal/store"
@@ -20,18 +22,20 @@ import (
 // Engine is a database engine by name.
 type Engine string
 
-// The two engines.
+// The two engines, and PostgreSQL behind a pooler.
 const (
-	SQLite   Engine = "sqlite"
-	Postgres Engine = "postgres"
+	SQLite    Engine = "sqlite"
+	Postgres  Engine = "postgres"
+	PgBouncer Engine = "pgbouncer"
 )
 
-// Engines lists both.
+// Engines lists those that OnEach uses. A package's TestMain may add to them.
 var Engines = []Engine{SQLite, Postgres}
 
 // Main runs a package's tests and then stops the PostgreSQL that they started. Call it from TestMain.
 func Main(m *testing.M) {
 	code := m.Run()
+	stopPgBouncer()
 	stopPostgres()
 	os.Exit(code)
 }
@@ -51,6 +55,9 @@ func OnEach(t *testing.T, test func(*testing.T, Engine)) {
 func (e Engine) URL(t testing.TB) string {
 	if e == SQLite {
 		return "sqlite:" + filepath.Join(t.TempDir(), "boqd.db")
+	}
+	if e == PgBouncer {
+		return Pooled(t, Postgres.URL(t))
 	}
 	server, err := sharedPostgres()
 	if server == "" && err == nil {
@@ -83,12 +90,17 @@ func Open(t testing.TB, databaseURL string) *store.Store {
 
 // SQL opens a database as an operator's own client would.
 func SQL(t testing.TB, databaseURL string) *sql.DB {
-	driver := "pgx"
+	var db *sql.DB
 	if path, isSQLite := strings.CutPrefix(databaseURL, "sqlite:"); isSQLite {
-		driver, databaseURL = "sqlite", "file:"+path+"?_pragma=busy_timeout(10000)"
+		var err error
+		db, err = sql.Open("sqlite", "file:"+path+"?_pragma=busy_timeout(10000)")
+		require.NoError(t, err)
+	} else {
+		settings, err := pgx.ParseConfig(databaseURL)
+		require.NoError(t, err)
+		settings.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // a pooler keeps no prepared statement
+		db = stdlib.OpenDB(*settings)
 	}
-	db, err := sql.Open(driver, databaseURL)
-	require.NoError(t, err)
 	db.SetMaxIdleConns(0)
 	t.Cleanup(func() { _ = db.Close() })
 	return db
