@@ -9,6 +9,11 @@ linters:
           files: ["!**/internal/config/**"]
           deny:
             - { pkg: github.com/spf13/viper, desc: viper stays in internal/config }
+        test-helpers:
+          files: ["!$test", "!**/test/**", "!**/*test/*.go"]
+          deny:
+            - { pkg: boqd/internal/message/messagetest, desc: the binary must not link test code }
+            - { pkg: boqd/internal/store/storetest, desc: the binary must not link test code }
         binding:
           files: ["!**/internal/mq/ibm/**"]
           deny:

@@ -102,6 +102,14 @@ groups:
           summary: "{{ $labels.queue }} on {{ $labels.queue_manager }} has been paused for over four hours."
           runbook: docs/monitoring.md#boqdleftpaused
 
+      - alert: BoqdSettingsRefused
+        expr: boqd_settings_refused == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} has refused its changed settings, and would not start with them."
+          runbook: docs/monitoring.md#boqdsettingsrefused
+
       - alert: BoqdJobInDoubt
         expr: max by (queue_manager, queue) (boqd_jobs{state="in-doubt"}) > 0
         for: 1m

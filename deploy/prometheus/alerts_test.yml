@@ -223,3 +223,17 @@ tests:
         exp_samples:
           - { labels: '{alertname="BoqdJobInDoubt", queue="A.BOQ"}', value: 1 }
           - { labels: '{alertname="BoqdGuardHolding", queue="A.BOQ"}', value: 1 }
+
+  - name: changed settings are refused
+    interval: 1m
+    input_series:
+      - { series: 'boqd_database_up{queue_manager="QM1", queue="A.BOQ", instance="a"}', values: 1x10 }
+      - { series: 'boqd_settings_refused{instance="a"}', values: 1x10 }
+    promql_expr_test:
+      - eval_time: 4m
+        expr: *firing
+        exp_samples: []
+      - eval_time: 6m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="BoqdSettingsRefused"}', value: 1 }

@@ -27,7 +27,7 @@ func (s *Store) readData(ctx context.Context, ids []int64) (map[int64]Data, erro
 	if len(ids) == 0 {
 		return found, nil
 	}
-	missing := Data{Problem: errors.New(ReasonDataMissing)}
+	missing := Data{Problem: errors.New(ReasonDataMissing)} //nolint:staticcheck // operators read it as a reason
 	for _, id := range ids {
 		found[id] = missing
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -68,7 +69,7 @@ func (e *sqliteEngine) query(ctx context.Context, text string, args []any, read 
 		return err
 	}
 	defer found.Close()
-	return read(found)
+	return cmp.Or(read(found), found.Err())
 }
 
 func (e *sqliteEngine) transact(ctx context.Context, body func(transaction) error) error {
@@ -99,5 +100,5 @@ func (t sqliteTransaction) query(ctx context.Context, text string, args []any, r
 		return err
 	}
 	defer found.Close()
-	return read(found)
+	return cmp.Or(read(found), found.Err())
 }

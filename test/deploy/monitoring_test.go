@@ -88,7 +88,8 @@ func TestOnlyExposedMetricsAreUsed(t *testing.T) {
 	for _, file := range []string{alertsFile, grafanaFile} {
 		for _, use := range matches(t, `\b(boqd_\w+)(?:\{(\w+="[^"]*")\})?`, string(read(t, file))) {
 			series := regexp.MustCompile(`(?m)^` + use[1] + `\{.*queue="A.BOQ",queue_manager="QM1".*` + regexp.QuoteMeta(use[2]))
-			assert.True(t, series.MatchString(exposed), "%s uses %s", file, use[0])
+			isOfInstance := strings.Contains(exposed, "\n"+use[0]+" ") // it has no labels
+			assert.True(t, series.MatchString(exposed) || isOfInstance, "%s uses %s", file, use[0])
 		}
 	}
 }
