@@ -17,6 +17,14 @@ const (
 	ByApplication Dimension = "application"
 )
 
+var allDimensions = []Dimension{ByReason, ByRule, ByType, ByApplication}
+
+// dimensions lists those that the filter has a value for.
+func (f Filter) dimensions() []Dimension {
+	values := map[Dimension]string{ByReason: f.Reason, ByRule: f.Rule, ByType: f.Type, ByApplication: f.Application}
+	return only(allDimensions, func(d Dimension) bool { return values[d] != "" })
+}
+
 // Group is the messages that share one value of a dimension. Value is None for those that have none.
 type Group struct {
 	Value    string `json:"value"`
@@ -25,7 +33,7 @@ type Group struct {
 
 // Groups returns the largest groups among the messages that match.
 func (s *Store) Groups(ctx context.Context, f Filter, by Dimension, limit int) ([]Group, error) {
-	if !slices.Contains([]Dimension{ByReason, ByRule, ByType, ByApplication}, by) {
+	if !slices.Contains(allDimensions, by) {
 		return nil, Invalid("cannot group by %q: use reason, rule, type or application", by)
 	}
 	if f.Text != "" {
@@ -35,7 +43,9 @@ func (s *Store) Groups(ctx context.Context, f Filter, by Dimension, limit int) (
 	if err != nil {
 		return nil, err
 	}
-	sel.tallies = sel.kindTallies
+	if sel.tallies != nil {
+		sel.tallies = sel.tallies.with(by)
+	}
 	count, from := sel.counting()
 	groups, err := all(ctx, s.session, sqlf(`SELECT p.`+string(by)+`, `+count+` ? GROUP BY 1 HAVING `+count+` > 0 ORDER BY 2 DESC, 1 LIMIT ?`, from, limit),
 		func(g *Group) []any { return []any{&g.Value, &g.Messages} })
@@ -59,7 +69,7 @@ func (s *Store) Count(ctx context.Context, f Filter) (messages int, known bool, 
 
 func (sel selection) counting() (count string, from statement) {
 	if sel.tallies != nil {
-		return `CAST(coalesce(sum(p.messages), 0) AS bigint)`, sqlf(`FROM ?`, *sel.tallies)
+		return `CAST(coalesce(sum(p.messages), 0) AS bigint)`, sqlf(`FROM ?`, sel.tallies.table())
 	}
 	return `count(*)`, sqlf(`FROM ? WHERE ?`, sel.from, sel.inStates())
 }

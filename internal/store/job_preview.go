@@ -153,7 +153,7 @@ func countTallies(kind JobKind, sel selection) statement {
 		UNION ALL
 		SELECT p.queue_id, p.home, true, 0, -count(*), -count(CASE WHEN p.expiry >= 0 THEN 1 END), -CAST(sum(p.size) AS bigint), 0
 		FROM ? WHERE ? AND ? GROUP BY 1, 2`,
-		suits(kind), *sel.tallies, through([]statement{claimed}), sel.inStates(), suits(kind))
+		suits(kind), sel.tallies.table(), through([]statement{claimed}), sel.inStates(), suits(kind))
 }
 
 // checkOrder looks, among the newest 1,000 messages of a replay, for those that would overtake a parked one of their order.

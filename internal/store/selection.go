@@ -19,10 +19,8 @@ type selection struct {
 	text   string // in lower case; only the bodies can tell
 	// narrow means that from finds its few rows by index, so that all states can be read at once.
 	narrow bool
-	// tallies sums up the rows that match, in a table named p. It is nil if only the rows themselves can tell.
-	tallies *statement
-	// kindTallies is the same with a column for each Dimension, which may take longer to read.
-	kindTallies *statement
+	// tallies is nil if only the rows themselves can tell how many match.
+	tallies *tallyQuery
 }
 
 // inQueue selects one queue's messages that are in some states and meet a condition.
@@ -53,9 +51,7 @@ func (s *Store) selection(ctx context.Context, f Filter, defaultStates []State) 
 	lookups := f.lookups()
 	sel := selection{states: states, from: through(lookups), where: where, text: strings.ToLower(f.Text), narrow: len(lookups) > 0}
 	if !sel.narrow && f.MaxID == 0 && f.Job == 0 && f.Text == "" {
-		namesKind := f.Reason+f.Rule+f.Type+f.Application != ""
-		sel.tallies = new(tallies(sel.inStates(), f.Since, f.Until, namesKind))
-		sel.kindTallies = new(tallies(sel.inStates(), f.Since, f.Until, true))
+		sel.tallies = &tallyQuery{where: sel.inStates(), dimensions: f.dimensions(), since: f.Since, until: f.Until}
 	}
 	sel.where = f.withRowConditions(sel.where)
 	return sel, nil

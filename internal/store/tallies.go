@@ -3,65 +3,88 @@ package store
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 )
 
-// tallyTable counts messages by the columns of its key. Triggers keep it right.
-type tallyTable struct{ name, key string }
-
-const kindColumns = `state, queue_id, reason, rule, type, application, held, home`
-
-// The last two are sums of the first, and much smaller. In SQLite they are views of it.
-var (
-	fullTally = tallyTable{"parked_group", kindColumns + `, day, changed_day`}
-	kindTally = tallyTable{"tally_by_kind", kindColumns}
-	dayTally  = tallyTable{"tally_by_day", `state, queue_id, held, home, day, changed_day`}
+// The columns of every tally.
+const (
+	tallySums   = `sum(messages), sum(with_expiry), sum(bytes)`
+	kindColumns = `state, queue_id, reason, rule, type, application, held, home`
+	dayColumns  = `state, queue_id, held, home, day`
 )
 
-// tallies is a table named p that sums up the rows which match where and are listed in a range. It reads the smallest
-// tally that can answer, so it has reason, rule, type and application only if byKind asks for them.
-func tallies(where statement, since, until time.Time, byKind bool) statement {
-	table, columns := dayTally, `p.state, p.queue_id, p.held, p.home`
-	if byKind {
-		table = fullTally
-		columns += `, p.reason, p.rule, p.type, p.application`
+// summedTallies are sums of parked_group, and much smaller. Triggers keep them right; in SQLite they are views.
+// Each has the query that rebuilds it, in which ? chooses the rows of parked_group.
+var summedTallies = []struct{ table, query string }{
+	{"tally_by_kind", `SELECT ` + kindColumns + `, ` + tallySums + ` FROM parked_group WHERE ? GROUP BY ` + kindColumns},
+	{"tally_by_day", `SELECT ` + dayColumns + `, changed_day, ` + tallySums + ` FROM parked_group WHERE ? GROUP BY ` + dayColumns + `, changed_day`},
+	{"tally_by_value", `
+		SELECT dimension, value, ` + dayColumns + `, ` + tallySums + ` FROM parked_group,
+		LATERAL (VALUES ('reason', reason), ('rule', rule), ('type', type), ('application', application)) d (dimension, value)
+		WHERE ? GROUP BY dimension, value, ` + dayColumns},
+}
+
+// tallyQuery is a filter that tallies can answer: the rows that match where and are listed in a range.
+type tallyQuery struct {
+	where        statement
+	dimensions   []Dimension // that where reads
+	since, until time.Time
+}
+
+// with also asks for a dimension's column.
+func (q tallyQuery) with(by Dimension) *tallyQuery {
+	if !slices.Contains(q.dimensions, by) {
+		q.dimensions = append(slices.Clone(q.dimensions), by)
 	}
-	timeless := since.IsZero() && until.IsZero()
-	if byKind && timeless {
-		table = kindTally
+	return &q
+}
+
+func (q tallyQuery) hasRange() bool { return !q.since.IsZero() || !q.until.IsZero() }
+
+// smallestTally has every column that the query needs.
+func (q tallyQuery) smallestTally() statement {
+	switch {
+	case len(q.dimensions) == 0:
+		return sqlf(`tally_by_day`)
+	case !q.hasRange():
+		return sqlf(`tally_by_kind`)
+	case len(q.dimensions) == 1:
+		return sqlf(`(SELECT *, value AS `+string(q.dimensions[0])+` FROM tally_by_value WHERE dimension = ?)`, q.dimensions[0])
 	}
-	union := sqlf(`SELECT `+columns+`, p.messages, p.with_expiry, p.bytes FROM `+table.name+` p WHERE ? AND p.messages > 0`, where)
-	if timeless {
+	return sqlf(`parked_group`)
+}
+
+// table is named p, and sums up the rows that match.
+func (q tallyQuery) table() statement {
+	columns := `p.state, p.queue_id, p.held, p.home`
+	for _, dimension := range q.dimensions {
+		columns += `, p.` + string(dimension)
+	}
+	union := sqlf(`SELECT `+columns+`, p.messages, p.with_expiry, p.bytes FROM ? p WHERE ? AND p.messages > 0`, q.smallestTally(), q.where)
+	if !q.hasRange() {
 		return sqlf(`(?) p`, union)
 	}
 
 	// Whole days come from the tally, and the rest of the range from the rows.
 	wholeDay := day.Milliseconds()
-	start, end := toMillis(since), int64(math.MaxInt64)
-	if !until.IsZero() {
-		end = toMillis(until)
+	start, end := toMillis(q.since), int64(math.MaxInt64)
+	if !q.until.IsZero() {
+		end = toMillis(q.until)
 	}
 	firstDay, endDay := (start+wholeDay-1)/wholeDay, end/wholeDay
 	union = union.and(`p.day >= ? AND p.day < ?`, firstDay, endDay)
 	addRows := func(from, to int64) {
 		union = sqlf(`? UNION ALL SELECT `+columns+`, 1, CASE WHEN p.expiry >= 0 THEN 1 ELSE 0 END, p.size FROM message p
-			WHERE ? AND p.listed_at >= ? AND p.listed_at < ?`, union, where, from, to)
+			WHERE ? AND p.listed_at >= ? AND p.listed_at < ?`, union, q.where, from, to)
 	}
-	if !since.IsZero() {
+	if !q.since.IsZero() {
 		addRows(start, min(firstDay*wholeDay, end))
 	}
-	if !until.IsZero() {
+	if !q.until.IsZero() {
 		addRows(max(firstDay, endDay)*wholeDay, end)
 	}
 	return sqlf(`(?) p`, union)
-}
-
-// summedTallies are the sums of fullTally that this engine stores.
-func (tx *txn) summedTallies() []tallyTable {
-	if tx.session.postgres {
-		return []tallyTable{kindTally, dayTally}
-	}
-	return nil
 }
 
 // ownTallies finds the queue's rows of a tally. It names every state, because each tally's key starts with that.
@@ -71,8 +94,11 @@ func (tx *txn) ownTallies() statement {
 
 // deleteTallies deletes the queue's rows that meet a condition, from every tally.
 func (tx *txn) deleteTallies(condition string) {
-	for _, table := range append(tx.summedTallies(), fullTally) {
-		tx.exec(`DELETE FROM `+table.name+` WHERE ? AND `+condition, tx.ownTallies())
+	tx.exec(`DELETE FROM parked_group WHERE ? AND `+condition, tx.ownTallies())
+	if tx.session.postgres {
+		for _, sum := range summedTallies {
+			tx.exec(`DELETE FROM `+sum.table+` WHERE ? AND `+condition, tx.ownTallies())
+		}
 	}
 }
 
@@ -90,10 +116,10 @@ func (s *Store) Recount(ctx context.Context, by Actor) error {
 				INSERT INTO parked_group
 				SELECT `+kindColumns+`, listed_at / ?, changed_at / ?, count(*), count(*) FILTER (WHERE expiry >= 0), sum(size)
 				FROM message WHERE queue_id = ? GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10`, day.Milliseconds(), day.Milliseconds(), tx.queueID)
-			for _, table := range tx.summedTallies() {
-				tx.exec(`
-					INSERT INTO `+table.name+` SELECT `+table.key+`, sum(messages), sum(with_expiry), sum(bytes)
-					FROM parked_group WHERE ? GROUP BY `+table.key, tx.ownTallies())
+			if tx.session.postgres {
+				for _, sum := range summedTallies {
+					tx.exec(`INSERT INTO `+sum.table+` `+sum.query, tx.ownTallies())
+				}
 			}
 			tx.addEvent(QueueRecounted, by, 0, EventData{})
 			return nil

@@ -43,6 +43,7 @@ func TestTheTalliesAgreeWithTheRows(t *testing.T) {
 
 			filter := rapid.SampledFrom([]store.Filter{
 				{}, {State: store.AnyParked}, {State: store.Discarded}, {Queue: "OTHER.BOQ"}, {Reason: "one"}, {Held: true},
+				{Type: "EnvioEntregado"}, {Application: store.None}, {Rule: store.None, Reason: "two"},
 			}).Draw(r, "filter")
 			for _, kind := range kinds {
 				f.requireTalliesAgree(r, kind, filter)
@@ -76,7 +77,7 @@ func TestRecountMendsTalliesThatSQLHasSpoilt(t *testing.T) {
 		ids := f.park(store.Poison, events(0, 5)...)
 		f.act(store.Discard, ids[0])
 		right := f.status()
-		tables := []string{"parked_group", "tally_by_kind", "tally_by_day"}
+		tables := []string{"parked_group", "tally_by_kind", "tally_by_day", "tally_by_value"}
 		if strings.HasPrefix(f.url, "sqlite:") {
 			tables = tables[:1]
 		}

@@ -187,7 +187,7 @@ BEGIN
         RETURN NULL;
     END IF;
 
-    -- A later step creates the two sums.
+    -- A later step creates the three sums.
     WITH counted AS (
         SELECT state, queue_id, reason, rule, type, application, held, home,
                listed_at / 86400000 AS day, changed_at / 86400000 AS changed_day, step * count(*) AS messages,
@@ -205,6 +205,14 @@ BEGIN
         SELECT state, queue_id, held, home, day, changed_day, sum(messages), sum(with_expiry), sum(bytes)
         FROM counted GROUP BY 1, 2, 3, 4, 5, 6
         ON CONFLICT (state, queue_id, held, home, day, changed_day)
+        DO UPDATE SET messages = g.messages + excluded.messages, with_expiry = g.with_expiry + excluded.with_expiry,
+                      bytes = g.bytes + excluded.bytes
+    ), by_value AS (
+        INSERT INTO tally_by_value AS g
+        SELECT dimension, value, state, queue_id, held, home, day, sum(messages), sum(with_expiry), sum(bytes)
+        FROM counted, LATERAL (VALUES ('reason', reason), ('rule', rule), ('type', type), ('application', application)) d (dimension, value)
+        GROUP BY 1, 2, 3, 4, 5, 6, 7
+        ON CONFLICT (state, queue_id, dimension, value, held, home, day)
         DO UPDATE SET messages = g.messages + excluded.messages, with_expiry = g.with_expiry + excluded.with_expiry,
                       bytes = g.bytes + excluded.bytes
     )
@@ -282,7 +290,7 @@ ALTER TABLE webhook_cursor ADD COLUMN pending text NOT NULL DEFAULT 'null'; -- t
 ALTER TABLE webhook_cursor ADD COLUMN streak text NOT NULL DEFAULT 'null'; -- parking that has not stopped yet
 
 -- Step: sum up the tallies
--- With hundreds of queues parked_group can have a row for nearly every message, so most pages read one of these two sums of it.
+-- With hundreds of queues parked_group can have a row for nearly every message, so most pages read one of these sums of it.
 CREATE TABLE tally_by_kind (
     state       text NOT NULL,
     queue_id    bigint NOT NULL,
@@ -309,10 +317,29 @@ CREATE TABLE tally_by_day (
     bytes       bigint NOT NULL,
     PRIMARY KEY (state, queue_id, held, home, day, changed_day)
 );
+-- Each message is counted four times here: by its reason, its rule, its type and its application.
+CREATE TABLE tally_by_value (
+    dimension   text NOT NULL,
+    value       text NOT NULL,
+    state       text NOT NULL,
+    queue_id    bigint NOT NULL,
+    held        boolean NOT NULL,
+    home        text NOT NULL,
+    day         bigint NOT NULL,
+    messages    bigint NOT NULL,
+    with_expiry bigint NOT NULL,
+    bytes       bigint NOT NULL,
+    PRIMARY KEY (state, queue_id, dimension, value, held, home, day)
+);
 INSERT INTO tally_by_kind
 SELECT state, queue_id, reason, rule, type, application, held, home, sum(messages), sum(with_expiry), sum(bytes)
 FROM parked_group GROUP BY 1, 2, 3, 4, 5, 6, 7, 8;
 INSERT INTO tally_by_day
 SELECT state, queue_id, held, home, day, changed_day, sum(messages), sum(with_expiry), sum(bytes)
 FROM parked_group GROUP BY 1, 2, 3, 4, 5, 6;
+INSERT INTO tally_by_value
+SELECT dimension, value, state, queue_id, held, home, day, sum(messages), sum(with_expiry), sum(bytes)
+FROM parked_group, LATERAL (VALUES ('reason', reason), ('rule', rule), ('type', type), ('application', application)) d (dimension, value)
+GROUP BY 1, 2, 3, 4, 5, 6, 7;
+CREATE INDEX tally_by_value_day ON tally_by_value (dimension, state, day);
 CREATE INDEX parked_group_by_day ON parked_group (state, day);

@@ -261,8 +261,13 @@ ALTER TABLE webhook_cursor ADD COLUMN pending text NOT NULL DEFAULT 'null'; -- t
 ALTER TABLE webhook_cursor ADD COLUMN streak text NOT NULL DEFAULT 'null'; -- parking that has not stopped yet
 
 -- Step: sum up the tallies
--- PostgreSQL keeps these two as tables. Here triggers run for each row, and two more tables would slow every write.
+-- PostgreSQL keeps these as tables. Here triggers run for each row, and more tables would slow every write.
 CREATE VIEW tally_by_kind AS
 SELECT state, queue_id, reason, rule, type, application, held, home, messages, with_expiry, bytes FROM parked_group;
 CREATE VIEW tally_by_day AS
 SELECT state, queue_id, held, home, day, changed_day, messages, with_expiry, bytes FROM parked_group;
+CREATE VIEW tally_by_value AS
+SELECT 'reason' AS dimension, reason AS value, state, queue_id, held, home, day, messages, with_expiry, bytes FROM parked_group
+UNION ALL SELECT 'rule', rule, state, queue_id, held, home, day, messages, with_expiry, bytes FROM parked_group
+UNION ALL SELECT 'type', type, state, queue_id, held, home, day, messages, with_expiry, bytes FROM parked_group
+UNION ALL SELECT 'application', application, state, queue_id, held, home, day, messages, with_expiry, bytes FROM parked_group;
