@@ -36,6 +36,9 @@ func rowsOf(statuses []store.QueueStatus, jobs []store.Job) []queueRow {
 // Name is the queue's own name, without its queue manager's.
 func (q queueRow) Name() string { return q.Queue.Queue }
 
+// NameParts are where a long name may go on to the next line.
+func (q queueRow) NameParts() []string { return strings.SplitAfter(q.Name(), ".") }
+
 // Unhandled counts the parked messages that await a decision.
 func (q queueRow) Unhandled() int { return q.Poison + q.DeadLetter }
 

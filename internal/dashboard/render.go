@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -58,6 +59,10 @@ func (d *Dashboard) render(w http.ResponseWriter, r *http.Request, p page) {
 		Languages: d.languages, Theme: choice(r, themeChoice), Here: address{Query: r.URL.Query()}, Now: d.Service.Now(),
 	}
 	f.chooser = chooserOf(r)
+	// Above a form that acts, the choice of queue would look like a part of it.
+	if slices.Contains([]string{"confirm", "edit", "import"}, p.Name) {
+		f.Choices = nil
+	}
 	f.AllQueues = d.allQueues(r, p)
 	var html bytes.Buffer
 	parsed, err := f.Language.pages[p.Name]()

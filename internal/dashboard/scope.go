@@ -25,7 +25,7 @@ func (s scope) Keep() string {
 	return "?" + url.Values{queueParam: {s.Narrowed}}.Encode()
 }
 
-// chooser is the choice of queue, which every page offers.
+// chooser is the choice of queue, which pages offer at their top.
 type chooser struct {
 	scope
 	Choices []store.QueueRef
@@ -59,16 +59,13 @@ func narrowedSession(r *http.Request) (*service.Session, error) {
 }
 
 // allQueues is where choosing another queue leads, less that choice: the same view or,
-// from a page about one message, job or action, the list that it belongs to.
+// from the page of one message or job, the list that it belongs to.
 func (d *Dashboard) allQueues(r *http.Request, p page) address {
 	path := "/" + p.Section
 	switch p.Name {
 	case "overview":
 		path = ""
-	case "message", "edit", "job", "confirm":
-		if p.Section == "" || p.Section == string(store.AnyParked) || p.Section == string(store.AllStates) {
-			path = "/search"
-		}
+	case "message", "job":
 		return d.address(path, nil)
 	}
 	return d.address(path, r.URL.Query()).With(queueParam, "").With(cursorParam, "")

@@ -50,6 +50,8 @@ func TestEveryPageCanBeNarrowedToAQueue(t *testing.T) {
 
 		assert.Equal(t, http.StatusNotFound, s.get("/dashboard"+path+"queue=NO.BOQ").status, path)
 	}
+	assert.NotContains(t, s.read("/dashboard/confirm?action=replay"), "All 2 queues")
+	assert.Contains(t, s.read("/dashboard/poison"), "All 2 queues")
 	assert.Contains(t, s.read("/dashboard/poison"), "Poison 3 ")
 	assert.Contains(t, s.read("/dashboard/poison?queue=ORDERS.BOQ"), "Poison 2 ")
 	for _, path := range []string{"/trace?value=A-2", "/search?search=A-2"} {
