@@ -42,8 +42,15 @@ func TestTheTalliesAgreeWithTheRows(t *testing.T) {
 			}
 
 			filter := rapid.SampledFrom([]store.Filter{
-				{}, {State: store.AnyParked}, {State: store.Discarded}, {Queue: "OTHER.BOQ"}, {Reason: "one"}, {Held: true},
-				{Type: "EnvioEntregado"}, {Application: store.None}, {Rule: store.None, Reason: "two"},
+				{},
+				{State: store.AnyParked},
+				{State: store.Discarded},
+				{Queue: "OTHER.BOQ"},
+				{Reason: "one"},
+				{Held: true},
+				{Type: "EnvioEntregado"},
+				{Application: store.None},
+				{Rule: store.None, Reason: "two"},
 			}).Draw(r, "filter")
 			for _, kind := range kinds {
 				f.requireTalliesAgree(r, kind, filter)
