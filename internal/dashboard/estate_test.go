@@ -73,6 +73,14 @@ func TestManyQueuesAreOneTableWorstFirst(t *testing.T) {
 	assert.NotContains(t, card, "is full")
 }
 
+func TestCardsKeepTheirPlacesAsCountsChange(t *testing.T) {
+	s := newSite(t) // nobody serves its ORDERS.BOQ
+	one := store.Instance{ID: "one", OpenDashboard: true}
+	storetest.Park(t, s.Store, s.serve("FEW.BOQ", one), store.Poison, "failed", orders(1, 1)...)
+	storetest.Park(t, s.Store, s.serve("MANY.BOQ", one), store.Poison, "failed", orders(1, 3)...)
+	assert.Regexp(t, "(?s)<h2>ORDERS.*<h2>FEW.*<h2>MANY", s.get("/dashboard").html)
+}
+
 func TestAJobInDoubtOutranksTheGuardAndWhatIsParked(t *testing.T) {
 	queue := func(id int64, poison int, guard store.GuardState) store.QueueStatus {
 		return store.QueueStatus{Queue: store.Queue{QueueRef: store.QueueRef{QueueID: id}, Guard: store.Guard{State: guard}}, Poison: poison}

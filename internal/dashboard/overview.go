@@ -79,11 +79,11 @@ func (d *Dashboard) overview(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	rows := rowsOf(statuses, jobs)
-	slices.SortStableFunc(rows, worstFirst)
 
 	p := overviewPage{scope: scopeOf(r), Here: d.address("", r.URL.Query()), CanAct: canAct(r)}
 	p.sumUp(rows, jobs)
 	if len(rows) > maxCards {
+		slices.SortStableFunc(rows, worstFirst)
 		p.Stoppages = stoppagesOf(rows)
 		p.Headings = sortRows(rows, p.Here)
 		p.Table = rows
@@ -119,6 +119,10 @@ func troubleOf(job store.Job) trouble {
 func (d *Dashboard) addCards(ctx context.Context, p *overviewPage, rows []queueRow) error {
 	p.Windows = windows
 	p.Window = p.Here.Query.Get("window")
+	// Cards have buttons, so they must not change places whenever one count passes another.
+	slices.SortStableFunc(rows, func(a, b queueRow) int {
+		return cmp.Or(cmp.Compare(b.trouble(), a.trouble()), cmp.Compare(min(b.Unhandled(), 1), min(a.Unhandled(), 1)))
+	})
 	for _, row := range rows {
 		card, err := d.cardOf(ctx, row, p.Window)
 		if err != nil {
