@@ -15,11 +15,7 @@ import (
 	"boqd/internal/mq/sim"
 )
 
-const (
-	requestQueue = "ORDERS.REQ"
-	backoutQueue = "ORDERS.BOQ"
-	retryCount   = 3
-)
+const retryCount = 3
 
 // Run runs the demo until ctx ends, on a database that goes with it. The listener may be nil.
 func Run(ctx context.Context, listener net.Listener, dashboard config.Dashboard, logger *slog.Logger) error {
@@ -29,20 +25,12 @@ func Run(ctx context.Context, listener net.Listener, dashboard config.Dashboard,
 	}
 	defer os.RemoveAll(folder)
 
-	settings := config.Defaults()
-	settings.QueueManagerName, settings.Channel, settings.ConnectionInfo = "DEMO", "SIMULATED", "localhost(1414)"
-	settings.BackoutQueueName, settings.SleepDurationBetweenRetries, settings.RetryCount = backoutQueue, 2, retryCount
-	settings.DatabaseURL, settings.Dashboard = config.Secret("sqlite:"+filepath.Join(folder, "demo.db")), dashboard
-	if settings.Schedule, err = config.ParseSchedule("@every 1s"); err != nil {
+	settings, err := settingsIn(folder, dashboard)
+	if err != nil {
 		return err
 	}
-	if err := settings.Validate(); err != nil {
-		return err
-	}
-	qm := sim.New(settings.QueueManagerName)
-	qm.Define(requestQueue, sim.QueueSpec{BackoutQueue: backoutQueue, BackoutThreshold: 1})
-	qm.Define(backoutQueue, sim.QueueSpec{})
-	d, err := daemon.New(daemon.Options{Settings: settings, Connect: qm.Connect, Logger: logger, Simulated: true})
+	s := newShop(sim.New(settings.QueueManagerName))
+	d, err := daemon.New(daemon.Options{Settings: settings, Connect: s.qm.Connect, Logger: logger, Simulated: true})
 	if err != nil {
 		return err
 	}
@@ -51,7 +39,6 @@ func Run(ctx context.Context, listener net.Listener, dashboard config.Dashboard,
 	var shopping sync.WaitGroup
 	defer shopping.Wait()
 	defer stop()
-	s := &shop{qm: qm, failuresLeft: map[[24]byte]int{}}
 	for range openingOrders {
 		s.produce()
 	}
@@ -68,4 +55,33 @@ func Run(ctx context.Context, listener net.Listener, dashboard config.Dashboard,
 		}
 	})
 	return d.Run(ctx, listener)
+}
+
+// settingsIn serves two backout queues and a dead-letter queue, from a database in folder.
+func settingsIn(folder string, dashboard config.Dashboard) (config.Settings, error) {
+	settings := config.Defaults()
+	settings.QueueManagerName = "DEMO"
+	settings.Channel = "SIMULATED"
+	settings.ConnectionInfo = "localhost(1414)"
+	settings.SleepDurationBetweenRetries = 2
+	settings.RetryCount = retryCount
+	settings.DatabaseURL = config.Secret("sqlite:" + filepath.Join(folder, "demo.db"))
+	settings.Dashboard = dashboard
+	var err error
+	if settings.Schedule, err = config.ParseSchedule("@every 1s"); err != nil {
+		return settings, err
+	}
+
+	orders := settings
+	orders.BackoutQueueName = backoutQueues[ordersQueue]
+	payments := settings
+	payments.BackoutQueueName = backoutQueues[paymentsQueue]
+	// It has no request queue: each message goes to the queue in its header, if that is allowed.
+	deadLetters := settings
+	deadLetters.BackoutQueueName = deadLetterQueue
+	deadLetters.AllowedQueues = []string{stockQueue, shippingQueue}
+
+	settings.Queues = []config.Settings{orders, payments, deadLetters}
+	err = settings.Validate()
+	return settings, err
 }

@@ -29,9 +29,15 @@ func TestEveryKindOfMessageShowsWithinFifteenSeconds(t *testing.T) {
 		db := storetest.Open(t, "sqlite:"+files[0])
 		queues, err := db.Overview(ctx)
 		require.NoError(t, err)
-		activity, err := db.Activity(ctx, queues[0].QueueID, time.Minute, 1)
-		require.NoError(t, err)
-		assert.Positive(t, min(queues[0].LastPass.Waiting, activity[0].Retried, queues[0].Poison, queues[0].DeadLetter), "%+v", queues[0])
+		require.Len(t, queues, 3)
+		for _, q := range queues[:2] {
+			activity, err := db.Activity(ctx, q.QueueID, time.Minute, 1)
+			require.NoError(t, err)
+			assert.Positive(t, min(q.LastPass.Waiting, activity[0].Retried, q.Recovered, q.Poison), "%+v", q)
+		}
+		deadLetters := queues[2]
+		assert.Empty(t, deadLetters.RequestQueueName())
+		assert.Positive(t, min(deadLetters.Recovered, deadLetters.DeadLetter), "some go home, and some may not: %+v", deadLetters)
 
 		stop()
 		require.NoError(t, <-done)
