@@ -25,9 +25,9 @@ type estate struct {
 	site
 	queues int
 
-	mu                     sync.Mutex
+	mu                    sync.Mutex
 	mqConnections, mostMQ int
-	mostDatabase           int
+	mostDatabase          int
 }
 
 func newEstate(b *testing.B, databaseURL string, queues int) *estate {
