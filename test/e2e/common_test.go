@@ -12,7 +12,6 @@ import (
 
 	"boqd/internal/message"
 	"boqd/internal/message/messagetest"
-	"boqd/test/rig"
 )
 
 const (
@@ -41,9 +40,6 @@ func sent(name string, m message.Message) message.Message {
 	d.PutApplType, d.PutApplName, d.PutDate, d.PutTime = 28, "checkout", "20270102", "10153012"
 	return m
 }
-
-// createDatabase makes the tables and registers the queue, which commands that only read do not.
-func createDatabase(boqd rig.Program) { boqd.Run("run", "--once") }
 
 func event(order string) message.Message { return sent(order, messagetest.Event(timestamp, order)) }
 

@@ -42,6 +42,9 @@ func newLedger(t *testing.T, databaseURL string, retries int, settings rig.Setti
 	return &ledger{Rig: r, t: t, db: db, boq: rig.BOQ, req: rig.REQ, retries: retries, accounts: map[string]*account{}}
 }
 
+// createDatabase makes the tables and registers the queue, which commands that only read do not.
+func createDatabase(boqd rig.Program) { boqd.Run("run", "--once") }
+
 // identity is all of a message but what MQ itself changes.
 func identity(m message.Message) string {
 	m.Descriptor.BackoutCount = 0
