@@ -82,8 +82,8 @@ func (s *Store) deleteEntries(ctx context.Context, q Queue, done *Expiry) error 
 	}
 	states := []State{Retried, Recovered, Gone}
 	old := sqlf(`p.parked_as = '' AND p.changed_at < ?`, q.LastCompleteAt.Add(-days(q.EntryDays)))
-	return s.changeEach(ctx, inQueue(q.QueueID, states, old), func(tx *txn, chosen statement) {
-		done.Entries += tx.exec(`DELETE FROM message WHERE id IN (?)`, chosen)
+	return s.changeEach(ctx, inQueue(q.QueueID, states, old), func(tx *txn, chosen amongResults) {
+		done.Entries += tx.exec(`DELETE FROM message WHERE id ?`, chosen)
 	})
 }
 
@@ -99,26 +99,26 @@ func (s *Store) expireParked(ctx context.Context, q Queue, parkedAs State, done 
 	deletable := slices.Concat(handledStates, []State{Retried, Gone})
 	if keep.deletes {
 		deletable = append(deletable, parkedAs, Expired)
-	} else if err := s.changeEach(ctx, inQueue(q.QueueID, []State{parkedAs}, old), func(tx *txn, chosen statement) {
-		done.Expired += tx.exec(`UPDATE message SET state = 'expired', changed_at = ?, revision = ?, history = history || ? WHERE id IN (?)`,
+	} else if err := s.changeEach(ctx, inQueue(q.QueueID, []State{parkedAs}, old), func(tx *txn, chosen amongResults) {
+		done.Expired += tx.exec(`UPDATE message SET state = 'expired', changed_at = ?, revision = ?, history = history || ? WHERE id ?`,
 			tx.now, tx.revision(), historyText(Step{At: tx.now, Kind: WasExpired}), chosen)
 	}); err != nil {
 		return err
 	}
-	return s.changeEach(ctx, inQueue(q.QueueID, deletable, old), func(tx *txn, chosen statement) {
+	return s.changeEach(ctx, inQueue(q.QueueID, deletable, old), func(tx *txn, chosen amongResults) {
 		var unhandled int
-		tx.get(sqlf(`SELECT count(*) FROM message WHERE id IN (?) AND state IN (?, 'expired')`, chosen, parkedAs), &unhandled)
+		tx.get(sqlf(`SELECT count(*) FROM message WHERE id ? AND state IN (?, 'expired')`, chosen, parkedAs), &unhandled)
 		done.Unhandled += unhandled
 		done.Deleted += tx.deleteParked(chosen)
 	})
 }
 
 // deleteParked is the only way in which stored data is deleted, so each deletion is in the audit log.
-func (tx *txn) deleteParked(chosen statement) int {
+func (tx *txn) deleteParked(chosen amongResults) int {
 	var deleted []Deleted
 	var ids []int64
 	var next Deleted
-	tx.each(sqlf(`DELETE FROM message WHERE id IN (?) RETURNING id, order_number, sha256`, chosen),
+	tx.each(sqlf(`DELETE FROM message WHERE id ? RETURNING id, order_number, sha256`, chosen),
 		[]any{&next.ID, &next.OrderNumber, (*[]byte)(&next.SHA256)}, func() {
 			deleted = append(deleted, next)
 			ids = append(ids, next.ID)
@@ -134,10 +134,10 @@ func (tx *txn) deleteParked(chosen statement) int {
 
 // changeEach changes the messages of a selection, a chunk in each transaction.
 // chosen is a query for the ids of the chunk's messages that still match, now that the queue is locked.
-func (s *Store) changeEach(ctx context.Context, sel selection, change func(tx *txn, chosen statement)) error {
+func (s *Store) changeEach(ctx context.Context, sel selection, change func(tx *txn, chosen amongResults)) error {
 	return s.eachIDs(ctx, sel, func(queueID int64, ids []int64) error {
 		return s.write(ctx, queueID, func(tx *txn) error {
-			change(tx, sqlf(`SELECT p.id FROM ? WHERE ?`, withIDs(ids), sel.inStates()))
+			change(tx, amongResults(sqlf(`SELECT p.id FROM ? WHERE ?`, withIDs(ids), sel.inStates())))
 			return nil
 		})
 	})

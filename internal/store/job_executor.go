@@ -29,23 +29,23 @@ func markReplayed(tx *txn, m members) {
 			send_order = id, history = history || ?,
 			home = coalesce((SELECT destination FROM job_member m WHERE m.message_id = message.id AND m.job_id + 0 = ?), home),
 			epoch = coalesce((SELECT max(epoch) FROM replay_batch WHERE job_id = ?), 0)
-		WHERE id IN (?)`,
-		tx.now, tx.revision(), m.job.ID, historyText(Step{At: tx.now, Kind: StepKind(Replay), JobID: m.job.ID}), m.job.ID, m.job.ID, m.ids())
+		WHERE id ?`,
+		tx.now, tx.revision(), m.job.ID, historyText(Step{At: tx.now, Kind: StepKind(Replay), JobID: m.job.ID}), m.job.ID, m.job.ID, amongResults(m.ids()))
 	tx.addTotals(totals{on(tx.now, replays): sent})
 }
 
 func markDiscarded(tx *txn, m members) {
-	tx.exec(`UPDATE message SET state = 'discarded', changed_at = ?, revision = ? WHERE id IN (?)`, tx.now, tx.revision(), m.ids())
+	tx.exec(`UPDATE message SET state = 'discarded', changed_at = ?, revision = ? WHERE id ?`, tx.now, tx.revision(), amongResults(m.ids()))
 }
 
 // markRestored starts the messages' retention afresh, or old ones would expire again that night.
 func markRestored(tx *txn, m members) {
-	tx.exec(`UPDATE message SET state = parked_as, changed_at = ?, revision = ? WHERE id IN (?)`, tx.now, tx.revision(), m.ids())
+	tx.exec(`UPDATE message SET state = parked_as, changed_at = ?, revision = ? WHERE id ?`, tx.now, tx.revision(), amongResults(m.ids()))
 }
 
 func setHeld(held bool) func(*txn, members) {
 	return func(tx *txn, m members) {
-		tx.exec(`UPDATE message SET held = ?, revision = ? WHERE id IN (?)`, held, tx.revision(), m.ids())
+		tx.exec(`UPDATE message SET held = ?, revision = ? WHERE id ?`, held, tx.revision(), amongResults(m.ids()))
 	}
 }
 

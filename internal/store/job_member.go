@@ -97,7 +97,7 @@ func (tx *txn) settle(m members, outcome MemberState, reason string) int {
 		executors[m.job.Kind].apply(tx, m)
 	case Failed, MemberCancelled:
 		// They are free for another job again, but not for one that was confirmed before.
-		tx.exec(`UPDATE message SET revision = ? WHERE id IN (?)`, tx.revision(), m.ids())
+		tx.exec(`UPDATE message SET revision = ? WHERE id ?`, tx.revision(), amongResults(m.ids()))
 	}
 	settled := tx.exec(`UPDATE job_member SET state = ?, reason = ?, settled_at = ? WHERE ?`, outcome, searchable(reason), tx.now, m.condition())
 	counter := counters[outcome]

@@ -68,6 +68,9 @@ func hashes[Row any](name string, rows []Row, value func(Row) Hash) column {
 // with a batch, it leaves a planner no way to take quadratic time.
 type among column
 
+// amongResults is among for the results of a query. PostgreSQL would make a join of IN, and with poor statistics a quadratic one.
+type amongResults statement
+
 func amongIDs(ids []int64) among { return among(numbers("", ids, func(id int64) int64 { return id })) }
 
 func amongHashes(values []Hash) among {
@@ -113,6 +116,8 @@ func (r *renderer) statement(s statement) {
 			r.batch(arg)
 		case among:
 			r.among(arg)
+		case amongResults:
+			r.amongResults(statement(arg))
 		case time.Time:
 			r.parameter(toMillis(arg))
 		default:
@@ -158,6 +163,14 @@ func (r *renderer) among(values among) {
 		r.commas(values.length, func(row int) { r.parameter(values.at(row)) })
 	}
 	r.WriteByte(')')
+}
+
+func (r *renderer) amongResults(query statement) {
+	if r.postgres {
+		r.statement(sqlf(`= ANY (ARRAY(?))`, query))
+	} else {
+		r.statement(sqlf(`IN (?)`, query))
+	}
 }
 
 func (r *renderer) commas(n int, write func(int)) {

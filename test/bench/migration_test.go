@@ -17,6 +17,7 @@ import (
 func BenchmarkMigration(b *testing.B) {
 	onEach(b, []int{100_000, 1_000_000}, func(b *testing.B, engine storetest.Engine, count int) {
 		s := site{rig.New(b, engine.URL(b), nil), b}
+		b.ReportMetric(0, "ns/op")
 		released := s.Program
 		released.Binary, released.Stdout = rig.Released(b), io.Discard
 		s.time(released, "import", s.writeDump(count))

@@ -5,6 +5,7 @@ package bench
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"mime/multipart"
 	"net/http"
 	"os"
@@ -71,7 +72,8 @@ func BenchmarkForms(b *testing.B) {
 		daemon, content := s.Daemon(), upload.String()
 		confirm := func(action, fields string) func() (int, string) {
 			return func() (int, string) {
-				return daemon.Post("/dashboard/confirm?state=dead-letter&max_id=1000000&action="+action, "application/x-www-form-urlencoded", fields)
+				return daemon.Post(fmt.Sprintf("/dashboard/confirm?state=dead-letter&max_id=1000000&confirmed=%d&action=%s", count, action),
+					"application/x-www-form-urlencoded", fields)
 			}
 		}
 		s.request("import", count, func() (int, string) { return daemon.Post("/dashboard/import", form.FormDataContentType(), content) })
