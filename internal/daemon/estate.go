@@ -69,5 +69,3 @@ func (e *estate) registered() map[int64]assignment {
 }
 
 func (e *estate) ids() []int64 { return slices.Sorted(maps.Keys(e.registered())) }
-
-func (e *estate) names() []string { return slices.Collect(maps.Keys(e.byName)) }

@@ -52,9 +52,7 @@ func (d *Daemon) loadEstate(current *estate) (next *estate, needRestart []string
 	if err != nil {
 		return nil, nil, err
 	}
-	if !slices.Equal(settings.Files(), d.files.paths) {
-		d.files.follow(settings.Files())
-	}
+	d.files.follow(settings.Files())
 	needRestart = d.keepUntilRestart(current.settings, &settings)
 	ofEachQueue := settings.EachQueue()
 	if keepKeyRepository(current, ofEachQueue) {

@@ -22,7 +22,7 @@ func (w *fileWatch) begin(paths []string) {
 	w.handled = w.seen
 }
 
-// follow moves on to other files. They count as changed, since they may have since they were last read.
+// follow says which files to watch. Other ones than before count as changed, since they may have since they were last read.
 func (w *fileWatch) follow(paths []string) { w.paths = paths }
 
 // look reports a change once, and only when the files are as at the last look: half of a file can be valid settings too.

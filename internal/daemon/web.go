@@ -44,8 +44,9 @@ func (d *Daemon) webServer(listener net.Listener) (*http.Server, error) {
 func (d *Daemon) newPages(e *estate) (http.Handler, error) {
 	settings := e.settings
 	settings.Dashboard.Listen = d.address
+	names := settings.QueueNames()
 	pages, err := dashboard.New(dashboard.Options{
-		Service: service.New(d.store, d.Keys, e.names), Settings: settings, Logger: d.Logger, Simulated: d.Simulated,
+		Service: service.New(d.store, d.Keys, func() []string { return names }), Settings: settings, Logger: d.Logger, Simulated: d.Simulated,
 	})
 	if err != nil {
 		return nil, err

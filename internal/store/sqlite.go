@@ -64,12 +64,7 @@ func (e *sqliteEngine) pool() *sql.DB { return e.writers }
 func (e *sqliteEngine) close() error { return e.file.close(e.readers, e.writers) }
 
 func (e *sqliteEngine) query(ctx context.Context, text string, args []any, read func(rows) error) error {
-	found, err := e.readers.QueryContext(ctx, text, args...)
-	if err != nil {
-		return err
-	}
-	defer found.Close()
-	return cmp.Or(read(found), found.Err())
+	return querySQLite(ctx, e.readers, text, args, read)
 }
 
 func (e *sqliteEngine) transact(ctx context.Context, body func(transaction) error) error {
@@ -95,7 +90,16 @@ func (t sqliteTransaction) exec(ctx context.Context, text string, args []any) (i
 }
 
 func (t sqliteTransaction) query(ctx context.Context, text string, args []any, read func(rows) error) error {
-	found, err := t.tx.QueryContext(ctx, text, args...)
+	return querySQLite(ctx, t.tx, text, args, read)
+}
+
+// poolOrTransaction is a *sql.DB or a *sql.Tx.
+type poolOrTransaction interface {
+	QueryContext(ctx context.Context, text string, args ...any) (*sql.Rows, error)
+}
+
+func querySQLite(ctx context.Context, db poolOrTransaction, text string, args []any, read func(rows) error) error {
+	found, err := db.QueryContext(ctx, text, args...)
 	if err != nil {
 		return err
 	}
